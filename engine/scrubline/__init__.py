@@ -1,0 +1,1 @@
+"""Offline review and search of surgical video. Scripts start at `scrubline.library.Library`."""

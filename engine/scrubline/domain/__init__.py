@@ -1,0 +1,1 @@
+"""Plain data and interval logic. Nothing here reads or writes a file."""
