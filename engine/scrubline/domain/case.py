@@ -1,0 +1,65 @@
+"""A case: one operation on one timeline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from scrubline.domain.intervals import SECOND
+
+MAX_DURATION_US = 48 * 3600 * SECOND
+
+
+@dataclass(frozen=True)
+class Part:
+    """One video file of a case. Parts lie end to end."""
+
+    path: Path
+    content_id: str
+    duration_us: int
+
+
+class Analysis(StrEnum):
+    """What came of the last analysis of a case's video."""
+
+    NOT_RUN = "not run"
+    RECOGNISED = "recognised"
+    NO_PROCEDURE = "no procedure"
+    NO_MODEL = "no model"
+    NOT_RECOGNISED = "not recognised"
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    name: str
+    duration_us: int
+    procedure: str = ""
+    parts: tuple[Part, ...] = ()
+    source: str = ""
+    date: str = ""
+    surgeon: str = ""
+    tags: tuple[str, ...] = ()
+    analysis: Analysis = Analysis.NOT_RUN
+    suggested_procedure: str = ""
+    import_keys: tuple[str, ...] = ()
+    """Opaque keys of the files imported into the case, so that importing one again finds it."""
+
+    @property
+    def videos(self) -> list[tuple[Path, int]]:
+        """The parts as the decoder takes them."""
+        return [(part.path, part.duration_us) for part in self.parts]
+
+    @property
+    def analysis_note(self) -> str:
+        """Why analysis left this case with unnamed scenes; empty if it did not."""
+        cause = {
+            Analysis.NO_PROCEDURE: "No procedure is set",
+            Analysis.NO_MODEL: f"No model has been trained for {self.procedure}",
+            Analysis.NOT_RECOGNISED: f"Not recognised as {self.procedure}",
+        }.get(self.analysis)
+        if cause is None:
+            return ""
+        suggestion = f" It looks like {self.suggested_procedure}." if self.suggested_procedure else ""
+        return f"{cause}, so the video has unnamed scenes.{suggestion}"

@@ -1,0 +1,30 @@
+"""Episodes: spans of one kind with their flicker merged, which is what people count and order."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from scrubline.domain.intervals import Range
+from scrubline.domain.spans import Entry, OriginKind, Track
+
+
+class Episode(NamedTuple):
+    """`entry` is what its longest span says; `origin` is the least authoritative of its spans'."""
+
+    case_id: str
+    track: Track
+    start_us: int
+    end_us: int
+    entry: Entry
+    origin: OriginKind
+
+    @property
+    def range(self) -> Range:
+        return self.start_us, self.end_us
+
+    @property
+    def length_us(self) -> int:
+        return self.end_us - self.start_us
+
+    def cut(self, piece: Range) -> Episode:
+        return self._replace(start_us=piece[0], end_us=piece[1])

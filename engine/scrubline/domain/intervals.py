@@ -1,0 +1,61 @@
+"""Logic on half-open ranges of integer microseconds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import TypeVar
+
+SECOND = 1_000_000
+
+Range = tuple[int, int]
+T = TypeVar("T")
+
+
+def to_us(seconds: float) -> int:
+    return round(seconds * SECOND)
+
+
+def clock(time_us: int) -> str:
+    """`m:ss`, or `h:mm:ss` from an hour on."""
+    minutes, seconds = divmod(time_us // SECOND, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def overlap(a: Range, b: Range) -> int:
+    return max(0, min(a[1], b[1]) - max(a[0], b[0]))
+
+
+def merge(ranges: Iterable[Range], gap_us: int = 0) -> list[Range]:
+    """The sorted union, with gaps of up to `gap_us` closed."""
+    merged: list[Range] = []
+    for start, end in sorted(ranges):
+        if merged and start - merged[-1][1] <= gap_us:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        elif start < end:
+            merged.append((start, end))
+    return merged
+
+
+def subtract(whole: Range, holes: Iterable[Range]) -> list[Range]:
+    start, end = whole
+    pieces = []
+    for hole_start, hole_end in merge(holes):
+        pieces.append((start, min(hole_start, end)))
+        start = max(start, hole_end)
+    return [(a, b) for a, b in [*pieces, (start, end)] if a < b]
+
+
+def intersect(whole: Range, others: Iterable[Range]) -> list[Range]:
+    return [(max(whole[0], other[0]), min(whole[1], other[1])) for other in merge(others) if overlap(whole, other)]
+
+
+def runs(values: Sequence[T], step_us: int, end_us: int) -> list[tuple[Range, T]]:
+    """Stretches of equal values, for values on an even grid that starts at 0 and is cut off at `end_us`."""
+    found, position = [], 0
+    for value, group in groupby(values):
+        start, position = position, position + len(list(group))
+        if start * step_us < end_us:
+            found.append(((start * step_us, min(position * step_us, end_us)), value))
+    return found

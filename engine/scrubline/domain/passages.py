@@ -1,0 +1,58 @@
+"""The stretches of a case that are found by similarity of text: twins, speech, notes and written captions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from scrubline.domain.intervals import SECOND, overlap
+from scrubline.domain.spans import LABEL_TRACKS, OriginKind, Span, Track
+from scrubline.domain.twin import Twin
+
+SPEECH_STEP_US = 10 * SECOND
+SPEECH_WINDOW_US = 2 * SPEECH_STEP_US
+
+
+class PassageKind(StrEnum):
+    TWIN = "twin"
+    SPEECH = "speech"
+    WRITING = "writing"
+
+
+@dataclass(frozen=True)
+class Passage:
+    case_id: str
+    kind: PassageKind
+    start_us: int
+    end_us: int
+    text: str
+    origin: OriginKind
+
+
+def build_passages(case_id: str, spans: Sequence[Span], twins: Sequence[Twin]) -> list[Passage]:
+    """`spans` are in time order. Speech is cut into windows that overlap by half."""
+    passages = []
+    labelled = [span for span in spans if span.track in LABEL_TRACKS]
+    for twin in twins:
+        if text := twin.text():
+            inside = [span for span in labelled if overlap(span.range, (twin.start_us, twin.end_us))]
+            passages.append(Passage(case_id, PassageKind.TWIN, twin.start_us, twin.end_us, text, _least(inside)))
+
+    windows: dict[int, list[Span]] = {}
+    for span in spans:
+        if span.track == Track.TRANSCRIPT:
+            last = span.start_us // SPEECH_STEP_US
+            for window in range(max(0, last + 1 - SPEECH_WINDOW_US // SPEECH_STEP_US), last + 1):
+                windows.setdefault(window, []).append(span)
+        elif span.track in (Track.CAPTIONS, Track.NOTES):
+            passages.append(Passage(case_id, PassageKind.WRITING, *span.range, span.entry.label, span.origin.kind))
+    for lines in dict.fromkeys(map(tuple, windows.values())):
+        text = " ".join(dict.fromkeys(line.entry.label for line in lines))
+        end = max(line.end_us for line in lines)
+        passages.append(Passage(case_id, PassageKind.SPEECH, lines[0].start_us, end, text, _least(lines)))
+    return passages
+
+
+def _least(spans: Sequence[Span]) -> OriginKind:
+    return min((span.origin.kind for span in spans), key=lambda kind: kind.rank)

@@ -1,0 +1,43 @@
+"""What is known about a kind of operation, apart from any one case."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from scrubline.domain.spans import Entry, fold
+
+Synonyms = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """A procedure pack (docs/procedures.md). A procedure without one is an instance with a name alone."""
+
+    name: str
+    also_named: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()
+    phases: Synonyms = field(default_factory=dict)
+    steps: Synonyms = field(default_factory=dict)
+    entities: Synonyms = field(default_factory=dict)
+    actions: Synonyms = field(default_factory=dict)
+    activities: Mapping[Entry, tuple[str, ...]] = field(default_factory=dict)
+    captions: Mapping[str, str] = field(default_factory=dict)
+    background: tuple[Entry, ...] = ()
+    idle: tuple[str, ...] = ()
+    prompts: tuple[tuple[Entry, Entry], ...] = ()
+
+    def is_background(self, entry: Entry) -> bool:
+        """Whether an action merely accompanies the work, like an instrument that is only in view."""
+        return not entry.label and (not entry.action or any(pattern.matches(entry) for pattern in self.background))
+
+    def prompts_response(self, cause: Entry, response: Entry) -> bool:
+        return any(first.matches(cause) and then.matches(response) for first, then in self.prompts)
+
+
+def find_procedure(name: str, packs: Iterable[Procedure]) -> Procedure:
+    folded = fold(name)
+    for pack in packs:
+        if folded in (pack.name, *pack.also_named, *pack.synonyms):
+            return pack
+    return Procedure(folded)

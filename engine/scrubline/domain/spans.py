@@ -1,0 +1,139 @@
+"""Spans on tracks, where each came from, and which of them the timeline shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from scrubline.domain.intervals import Range, subtract
+
+
+class Track(StrEnum):
+    PHASES = "phases"
+    STEPS = "steps"
+    EVENTS = "events"
+    ACTIONS = "actions"
+    TRANSCRIPT = "transcript"
+    CAPTIONS = "captions"
+    NOTES = "notes"
+    SCENES = "scenes"
+    """Unnamed stretches between changes in the picture, for footage whose procedure is not known."""
+
+
+LABEL_TRACKS = (Track.PHASES, Track.STEPS, Track.EVENTS, Track.ACTIONS)
+TEXT_TRACKS = (Track.TRANSCRIPT, Track.CAPTIONS, Track.NOTES)
+
+
+class OriginKind(StrEnum):
+    """In rising order of authority."""
+
+    MODEL = "model"
+    IMPORT = "import"
+    PERSON = "person"
+
+    @property
+    def rank(self) -> int:
+        return list(OriginKind).index(self)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`name` is the model, the imported source or the person; `at` is when a person said so, in ISO 8601."""
+
+    kind: OriginKind
+    name: str = ""
+    at: str = ""
+
+
+class Entry(NamedTuple):
+    """What a span says: a `label`, or a subject, action and object. As a pattern, an empty field matches anything."""
+
+    label: str = ""
+    subject: str = ""
+    action: str = ""
+    object: str = ""
+
+    @staticmethod
+    def parse(notation: str) -> Entry:
+        """From `label` or `subject/action/object`."""
+        fields = [field.strip() for field in notation.split("/")]
+        return Entry("", *fields) if len(fields) == 3 else Entry(notation.strip())
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, self))
+
+    def matches(self, entry: Entry) -> bool:
+        return all(not mine or mine == theirs for mine, theirs in zip(self, entry, strict=True))
+
+    def folded(self) -> Entry:
+        """The form in which labels are compared: `Cystic_Duct` and `cystic duct` are one thing."""
+        return Entry(*map(fold, self))
+
+
+def fold(name: str) -> str:
+    return " ".join(name.replace("_", " ").casefold().split())
+
+
+@dataclass(frozen=True)
+class Location:
+    """`box` is x0, y0, x1, y1 as fractions of the whole picture."""
+
+    box: tuple[float, float, float, float]
+    depth: float | None = None
+
+
+@dataclass(frozen=True)
+class Span:
+    """On a text track, `entry.label` is the text."""
+
+    track: Track
+    start_us: int
+    end_us: int
+    entry: Entry
+    origin: Origin
+    confidence: float | None = None
+    subject_location: Location | None = None
+    object_location: Location | None = None
+
+    @property
+    def range(self) -> Range:
+        return self.start_us, self.end_us
+
+
+@dataclass(frozen=True)
+class Layer:
+    """All that one origin says on one track. Inside `covered`, the lack of a span is a statement too."""
+
+    track: Track
+    origin: Origin
+    covered: tuple[Range, ...]
+    spans: tuple[Span, ...]
+    source: str = ""
+    """An opaque key for the analysis or file that gave the layer, by which its next version replaces it."""
+
+
+def resolve(layers: Sequence[Layer]) -> list[Layer]:
+    """Each layer cut down to where it is the authority. Of two layers of one kind, the later wins."""
+    claimed: dict[Track, list[Range]] = {track: [] for track in Track}
+    shown = []
+    for layer in reversed(sorted(layers, key=lambda layer: (layer.origin.kind.rank, layer.origin.at))):
+        taken = claimed[layer.track]
+        covered = tuple(piece for whole in layer.covered for piece in subtract(whole, taken))
+        spans = tuple(
+            span if piece == span.range else replace(span, start_us=piece[0], end_us=piece[1])
+            for span in layer.spans
+            for piece in subtract(span.range, taken)
+        )
+        taken.extend(layer.covered)
+        if covered:
+            shown.append(replace(layer, covered=covered, spans=spans))
+    return shown
+
+
+def spans_of(layers: Iterable[Layer], *tracks: Track) -> list[Span]:
+    """The layers' spans in time order: those on `tracks`, or all."""
+    found = [span for layer in layers if not tracks or layer.track in tracks for span in layer.spans]
+    return sorted(found, key=lambda span: (span.range, span.entry))

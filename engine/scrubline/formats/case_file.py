@@ -1,0 +1,232 @@
+"""The case file (docs/case-file.md)."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+
+from scrubline.domain.captions import COMPOSED
+from scrubline.domain.case import Case
+from scrubline.domain.errors import FormatError
+from scrubline.domain.intervals import SECOND, Range, merge
+from scrubline.domain.spans import TEXT_TRACKS, Entry, Layer, Location, Origin, OriginKind, Span, Track, spans_of
+from scrubline.formats.fields import Record, Time, parse_record, read_text, write_text
+
+FORMAT = 1
+INSTANT_US = 1000
+"""The length given to a span that starts and ends at the same time, since spans are half-open."""
+
+_OneOrMany = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+
+
+class _Origin(Record):
+    kind: Annotated[OriginKind, BeforeValidator(lambda value: str(value).strip().lower())]
+    name: str = ""
+    at: str = ""
+
+
+class _Location(Record):
+    box: tuple[float, float, float, float]
+    depth: float | None = None
+
+
+class _Range(Record):
+    start: Time
+    end: Time
+    origin: Annotated[_Origin | None, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] = None
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.end < self.start:
+            raise ValueError(f"it ends at {self.end / SECOND:g} s, before it starts at {self.start / SECOND:g} s")
+        if self.end == self.start:
+            self.end += INSTANT_US
+        return self
+
+
+class _Span(_Range):
+    confidence: float | None = Field(None, ge=0, le=1)
+    subject_location: _Location | None = None
+    object_location: _Location | None = None
+
+    @property
+    def entry(self) -> Entry:
+        raise NotImplementedError
+
+
+class _Labelled(_Span):
+    label: str
+
+    @property
+    def entry(self) -> Entry:
+        return Entry(self.label)
+
+
+class _Written(_Labelled):
+    label: str = Field("", validation_alias=AliasChoices("text", "label"))
+
+
+class _Action(_Span):
+    subject: str
+    action: str = ""
+    object: str = ""
+
+    @property
+    def entry(self) -> Entry:
+        return Entry("", self.subject, self.action, self.object)
+
+
+class _File(Record):
+    case: str
+    format: int = FORMAT
+    id: str = ""
+    procedure: str = ""
+    duration: Time = 0
+    source: str = ""
+    date: str = ""
+    surgeon: str = ""
+    tags: _OneOrMany = Field([])
+    video: _OneOrMany = Field([])
+    covered: dict[Track, list[_Range]] = Field({})
+    phases: list[_Labelled] | None = None
+    steps: list[_Labelled] | None = None
+    events: list[_Labelled] | None = None
+    scenes: list[_Labelled] | None = None
+    actions: list[_Action] | None = None
+    transcript: list[_Written] | None = None
+    captions: list[_Written] | None = None
+    notes: list[_Written] | None = None
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    """`case.id` is empty if the file has none. A layer with nothing `covered` covers the whole case."""
+
+    case: Case
+    videos: tuple[Path, ...]
+    layers: tuple[Layer, ...]
+
+
+def read_case_file(path: Path) -> CaseFile:
+    if path.suffix.lower() != ".json":
+        raise FormatError(f"{path.name} is not a case file; Scrubline imports .json")
+    text = read_text(path)
+    file = parse_record(_File, text, path.name)
+    if file.format > FORMAT:
+        raise FormatError(f"{path.name} was written by a newer Scrubline (format {file.format})")
+    # A file is the same source as before if it has the same place and names the same case, or the same content.
+    keys = tuple(hashlib.sha256(os.fsencode(key)).hexdigest()[:24] for key in (f"{path.resolve()}\n{file.case}", text))
+    layers = tuple(layer for track in Track for layer in _layers(file, track, keys[0]))
+    duration_us = max([file.duration, *(span.end_us for layer in layers for span in layer.spans)])
+    case = Case(
+        file.id,
+        file.case,
+        duration_us,
+        file.procedure,
+        source=file.source,
+        date=file.date,
+        surgeon=file.surgeon,
+        tags=tuple(file.tags),
+        import_keys=keys,
+    )
+    return CaseFile(case, tuple(path.parent / name.replace("\\", "/") for name in file.video), layers)
+
+
+def _layers(file: _File, track: Track, source: str) -> list[Layer]:
+    records: list[_Span] | None = getattr(file, track)
+    stated = file.covered.get(track)
+    imported = Origin(OriginKind.IMPORT, file.source)
+
+    def origin_of(record: _Range) -> Origin:
+        return Origin(record.origin.kind, record.origin.name, record.origin.at) if record.origin else imported
+
+    spans: dict[Origin, list[Span]] = {imported: []} if records == [] and stated is None else {}
+    covered: dict[Origin, list[Range]] = {}
+    for piece in stated or []:
+        covered.setdefault(origin_of(piece), []).append((piece.start, piece.end))
+        spans.setdefault(origin_of(piece), [])
+    for record in records or []:
+        if record.entry.text:
+            origin = origin_of(record)
+            places = (record.subject_location, record.object_location)
+            subject, target = (Location(place.box, place.depth) if place else None for place in places)
+            span = Span(track, record.start, record.end, record.entry, origin, record.confidence, subject, target)
+            spans.setdefault(origin, []).append(span)
+
+    # Where origins share a track and no coverage is stated, none may claim the whole, or it would hide the others.
+    whole = stated is None and len(spans) == 1
+    return [
+        Layer(
+            track,
+            origin,
+            () if whole else tuple(merge(covered.get(origin, []) + [span.range for span in own])),
+            tuple(own),
+            source,
+        )
+        for origin, own in spans.items()
+        if origin != COMPOSED  # Composed again from the twin, so they never go stale.
+    ]
+
+
+def write_case_file(path: Path, case: Case, layers: Sequence[Layer]) -> None:
+    head: dict[str, Any] = {
+        "format": FORMAT,
+        "id": case.id,
+        "case": case.name,
+        "procedure": case.procedure,
+        "duration": _seconds(case.duration_us),
+        "source": case.source,
+        "date": case.date,
+        "surgeon": case.surgeon,
+        "tags": case.tags,
+    }
+    videos = [_relative(part.path, path.resolve().parent) for part in case.parts]
+    head["video"] = videos[0] if len(videos) == 1 else videos
+    covered: dict[str, list[dict[str, Any]]] = {}
+    for layer in layers:
+        covered.setdefault(layer.track, []).extend(_range_fields(piece, layer.origin) for piece in layer.covered)
+
+    lines = [f" {_json(key)}: {_json(value)}" for key, value in (head | {"covered": covered}).items() if value]
+    for track in Track:
+        if track in covered:
+            rows = ",".join(f"\n  {_json(_span_fields(span))}" for span in spans_of(layers, track))
+            lines.append(f" {_json(track)}: [{rows}\n ]")
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _span_fields(span: Span) -> dict[str, Any]:
+    entry = span.entry
+    says: dict[str, Any] = {"text" if span.track in TEXT_TRACKS else "label": entry.label}
+    if span.track == Track.ACTIONS:
+        says = {"subject": entry.subject, "action": entry.action or None, "object": entry.object or None}
+    extras = {
+        "confidence": span.confidence,
+        "subject_location": span.subject_location and vars(span.subject_location),
+        "object_location": span.object_location and vars(span.object_location),
+    }
+    return _range_fields(span.range, span.origin, says) | {k: v for k, v in extras.items() if v is not None}
+
+
+def _range_fields(times: Range, origin: Origin, says: dict[str, Any] | None = None) -> dict[str, Any]:
+    stated = {key: value for key, value in vars(origin).items() if value}
+    return {"start": _seconds(times[0]), "end": _seconds(times[1]), **(says or {}), "origin": stated}
+
+
+def _seconds(time_us: int) -> float:
+    return time_us / SECOND if time_us % SECOND else time_us // SECOND
+
+
+def _relative(video: Path, folder: Path) -> str:
+    same_drive = video.drive == folder.drive
+    return (Path(os.path.relpath(video, folder)) if same_drive else video).as_posix()
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,103 @@
+"""What the JSON formats share: forgiving keys, times as people spell them, and errors that name the place."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from scrubline.domain.case import MAX_DURATION_US
+from scrubline.domain.errors import FormatError
+from scrubline.domain.intervals import SECOND, to_us
+
+LARGEST_FILE_BYTES = 100_000_000
+
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_SECONDS = re.compile(r"(-?\d*[.,]?\d+(?:e[+-]?\d+)?) ?(?:s|sec|seconds)?")
+
+
+def parse_time(value: object) -> int:
+    """Microseconds from seconds (`75.5`, `"75,5"`) or a clock (`"1:15.5"`, `"0:01:15,5"`)."""
+    text = str(value).strip().lower()
+    if found := _CLOCK.fullmatch(text):
+        seconds = int(found[1] or 0) * 3600 + int(found[2]) * 60 + float(found[3].replace(",", "."))
+    elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+        raise ValueError(f"{value!r} could be {text.replace(',', '')} or {text.replace(',', '.')} seconds; write one")
+    elif found := _SECONDS.fullmatch(text):
+        seconds = float(found[1].replace(",", "."))
+    else:
+        raise ValueError(f"{value!r} is not a time; write seconds, or h:mm:ss")
+    if not math.isfinite(seconds) or not 0 <= seconds <= MAX_DURATION_US / SECOND:
+        raise ValueError(f"{value!r} is not between 0 and {MAX_DURATION_US // SECOND // 3600} hours, in seconds")
+    return to_us(seconds)
+
+
+Time = Annotated[int, BeforeValidator(parse_time)]
+
+
+class Record(BaseModel):
+    """Keys are read in any case; a null or blank value is the same as none; unknown keys are ignored."""
+
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {
+            key.strip().lower(): [item for item in value if item not in (None, {})] if isinstance(value, list) else value
+            for key, value in data.items()
+            if value is not None and not (isinstance(value, str) and not value.strip())
+        }
+
+
+R = TypeVar("R", bound=Record)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > LARGEST_FILE_BYTES:
+            raise FormatError(f"{path.name} is larger than {LARGEST_FILE_BYTES // 1_000_000} MB")
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise FormatError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise FormatError(f"{path} cannot be read: {error.strerror}") from error
+
+
+def parse_record(kind: type[R], text: str, place: str) -> R:
+    try:
+        return kind.model_validate(json.loads(text, object_pairs_hook=_without_repeats))
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = "".join(f" {part + 1}" if isinstance(part, int) else f", {part}" for part in first["loc"])
+        cause = {"missing": "is missing", "model_type": "should be a JSON object"}.get(first["type"], first["msg"])
+        raise FormatError(f"{place}{where}: {cause.removeprefix('Value error, ')}") from None
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{place} is not valid JSON: {error}") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if fields.setdefault(key.strip().lower(), value) != value:
+            raise ValueError(f"the key {key!r} is given twice, with different values")
+    return fields
+
+
+def write_text(path: Path, text: str) -> None:
+    """A failure leaves any earlier file whole."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        try:
+            partial.write_text(text, "utf-8")
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise FormatError(f"{path} cannot be written: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""The one protocol for work done in another process: progress, cancel, and survival of a crash."""

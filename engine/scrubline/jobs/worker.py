@@ -1,0 +1,127 @@
+"""A child process that runs functions for its parent, so that a model which crashes costs one job.
+
+It is a plain subprocess speaking pickle over pipes. `multiprocessing` would run the main module again, which breaks
+any script that uses the library without an `if __name__` guard.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+from scrubline.domain.errors import Cancelled, ModelError, ScrublineError
+from scrubline.jobs.progress import Progress, Report
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+FROZEN_FLAG = "--worker"
+"""A frozen build has no interpreter to start, so it starts itself with this flag."""
+
+
+class Worker:
+    """Starts on first use and stays, so a job's function may cache a model. Jobs take turns."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._turn = threading.Lock()
+
+    def run(
+        self,
+        job: Callable[Concatenate[Report, P], R],
+        report: Report,
+        cancel: threading.Event | None,
+        /,
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> R:
+        """Call a module-level function in the child. Setting `cancel` kills the child and raises `Cancelled`."""
+        with self._turn:
+            if self._process and self._process.poll() is not None:
+                self._stop()
+            process = self._process = self._process or _start()
+            assert process.stdin and process.stdout
+            finished = threading.Event()
+            if cancel:
+                threading.Thread(target=_kill_on, args=(cancel, finished, process), daemon=True).start()
+            try:
+                pickle.dump((job, args, kwargs), process.stdin)
+                process.stdin.flush()
+                while isinstance(message := pickle.load(process.stdout), Progress):
+                    report(message)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                code = self._stop()
+                if cancel and cancel.is_set():
+                    raise Cancelled("cancelled") from None
+                raise ModelError(f"the model's process stopped (exit code {code}); it may be out of memory") from None
+            except BaseException:
+                self._stop()
+                raise
+            finally:
+                finished.set()
+        if isinstance(message, ScrublineError):
+            raise message
+        return cast(R, message)
+
+    def close(self) -> None:
+        if process := self._process:
+            process.kill()
+        with self._turn:
+            self._stop()
+
+    def _stop(self) -> int | None:
+        process, self._process = self._process, None
+        if process is None:
+            return None
+        process.kill()
+        with suppress(OSError):
+            process.communicate()
+        return process.wait()
+
+
+def _start() -> subprocess.Popen[bytes]:
+    frozen = getattr(sys, "frozen", False)
+    return subprocess.Popen(
+        [sys.executable, *([FROZEN_FLAG] if frozen else ["-P", "-c", f"from {__name__} import serve; serve()"])],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
+def _kill_on(cancel: threading.Event, finished: threading.Event, process: subprocess.Popen[bytes]) -> None:
+    while not finished.wait(0.05):
+        if cancel.is_set():
+            process.kill()
+
+
+def serve() -> None:
+    """The child's loop. It ends when the parent closes the pipe or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which decides.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever native libraries print must stay out of the replies.
+
+    def send(message: object) -> None:
+        try:
+            pickle.dump(message, replies)
+            replies.flush()
+        except BrokenPipeError:
+            os._exit(1)
+
+    with suppress(EOFError):
+        while True:
+            job, args, kwargs = pickle.load(sys.stdin.buffer)
+            try:
+                send(job(send, *args, **kwargs))
+            except ScrublineError as error:
+                send(error)
+            except Exception as error:
+                send(ModelError(f"{type(error).__name__}: {error}"))

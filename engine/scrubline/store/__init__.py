@@ -1,0 +1,1 @@
+"""The library on disk: DuckDB for what must be kept, hnswlib indices as caches."""

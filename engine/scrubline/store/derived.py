@@ -1,0 +1,126 @@
+"""The tables that search reads, all derived from the cases' layers: how they are written and queried."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from pydantic import TypeAdapter
+
+from scrubline.domain.case import Case
+from scrubline.domain.episodes import Episode
+from scrubline.domain.passages import Passage, PassageKind, build_passages
+from scrubline.domain.spans import LABEL_TRACKS, Entry, Layer, OriginKind, Track, fold, resolve, spans_of
+from scrubline.domain.twin import Twin, build_twins
+from scrubline.store.database import Database, Row, among, text_key
+
+_TABLES = ("shown", "vocabulary", "twins", "passages")
+_TWIN = TypeAdapter(Twin)
+_KINDS = list(OriginKind)
+
+
+def rewrite(database: Database, case_ids: Sequence[str], contents: Sequence[tuple[Case, Sequence[Layer]]]) -> None:
+    """Drop what was derived for `case_ids`, and derive it for `contents`. Called inside a transaction."""
+    rows: dict[str, list[Row]] = {table: [] for table in _TABLES}
+    for case, layers in contents:
+        procedure = fold(case.procedure)
+        spans = spans_of(resolve(layers))
+        labelled = [span for span in spans if span.track in LABEL_TRACKS]
+        rows["shown"] += [
+            (case.id, procedure, span.track, *span.range, _entry_key(span.entry), span.origin.kind.rank)
+            for span in labelled
+        ]
+        distinct = {(span.track, span.entry.folded()) for span in labelled}
+        rows["vocabulary"] += [(case.id, procedure, track, _entry_key(entry), *entry) for track, entry in distinct]
+        twins = build_twins(spans, case.duration_us)
+        rows["twins"] += [(case.id, twin.start_us, _TWIN.dump_json(twin).decode()) for twin in twins]
+        rows["passages"] += [
+            (*vars(passage).values(), text_key(passage.text)) for passage in build_passages(case.id, spans, twins)
+        ]
+    for table in _TABLES:
+        database.query(f"DELETE FROM {table} WHERE {among('case_id')}", json.dumps(case_ids))
+        database.insert(table, rows[table])
+
+
+@cache
+def _entry_key(entry: Entry) -> int:
+    return text_key("\n".join(entry.folded()))
+
+
+class DerivedStore:
+    """Where a method takes `case_id`, None means every case."""
+
+    def __init__(self, database: Database) -> None:
+        self._query = database.query
+
+    def twins(self, case_id: str) -> list[Twin]:
+        rows = self._query("SELECT twin FROM twins WHERE case_id = ? ORDER BY start_us", case_id)
+        return [_TWIN.validate_json(row[0]) for row in rows]
+
+    def vocabulary(self, case_id: str | None = None) -> list[tuple[str, Track, Entry]]:
+        """The distinct procedure, track and entry of the spans on show, in folded form."""
+        rows = self._query(
+            "SELECT DISTINCT procedure, track, label, subject, action, object FROM vocabulary "
+            "WHERE $1 IS NULL OR case_id = $1 ORDER BY ALL",
+            case_id,
+        )
+        return [(row[0], Track(row[1]), Entry(*row[2:])) for row in rows]
+
+    def episodes(
+        self,
+        track: Track,
+        entries: Collection[Entry],
+        procedures: Collection[str],
+        case_ids: Collection[str] | None,
+        gap_us: int,
+        *,
+        apart: bool,
+    ) -> list[Episode]:
+        """Every span that bears one of `entries`, merged across gaps of up to `gap_us`, in time order in each case.
+
+        With `apart`, only spans of the same entry merge.
+        """
+        by_key = {_entry_key(entry): entry for entry in entries}
+        group = "case_id, entry_key" if apart else "case_id"
+        in_cases = "" if case_ids is None else f"AND {among('case_id')}"
+        rows = self._query(
+            f"""
+            WITH bearing AS (
+                SELECT *, max(end_us) OVER (
+                    PARTITION BY {group} ORDER BY start_us, end_us ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                ) AS reached
+                FROM shown
+                WHERE track = ? AND {among("entry_key", "BIGINT")} AND {among("procedure")} {in_cases}
+            ), numbered AS (
+                SELECT *, count(*) FILTER (start_us - reached > {gap_us:d}) OVER (
+                    PARTITION BY {group} ORDER BY start_us, end_us
+                ) AS episode
+                FROM bearing
+            )
+            SELECT case_id, min(start_us), max(end_us), arg_max(entry_key, end_us - start_us), min(origin_rank)
+            FROM numbered GROUP BY {group}, episode ORDER BY ALL
+            """,
+            track,
+            *(json.dumps(list(values)) for values in (by_key, procedures, case_ids) if values is not None),
+        )
+        return [Episode(case, track, start, end, by_key[key], _KINDS[rank]) for case, start, end, key, rank in rows]
+
+    def passage_keys(self) -> set[int]:
+        return {row[0] for row in self._query("SELECT DISTINCT text_key FROM passages")}
+
+    def passage_texts(self, keys: Collection[int]) -> list[str]:
+        sql = f"SELECT DISTINCT text FROM passages WHERE {among('text_key', 'BIGINT')}"
+        return [row[0] for row in self._query(sql, json.dumps(list(keys)))]
+
+    def passages_of(self, case_ids: Collection[str]) -> list[Passage]:
+        return self._passages(among("case_id"), case_ids)
+
+    def passages_with(self, keys: Collection[int], most: int) -> list[Passage]:
+        """At most `most` passages for each text, as thousands of cases may have the same twin."""
+        limit = f"QUALIFY row_number() OVER (PARTITION BY text_key ORDER BY case_id, start_us) <= {most:d}"
+        return self._passages(f"{among('text_key', 'BIGINT')} {limit}", keys)
+
+    def _passages(self, condition: str, values: Collection[object]) -> list[Passage]:
+        rows = self._query(f"FROM passages WHERE {condition} ORDER BY case_id, start_us", json.dumps(list(values)))
+        return [Passage(row[0], PassageKind(row[1]), row[2], row[3], row[4], OriginKind(row[5])) for row in rows]
