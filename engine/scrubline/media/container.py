@@ -1,0 +1,87 @@
+"""Opening a file with FFmpeg so that it reads that file and nothing else."""
+
+import stat
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+from av.video.stream import VideoStream
+
+from scrubline.domain.errors import MediaError
+
+# Playlists and image sequences are left out because they open other files.
+# The sound formats are let in only so that they can be refused by name.
+_FORMATS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,dv,ogg,wav,mp3,flac,aac"
+_STILL_BRANDS = (b"avif", b"heic", b"heix", b"mif1")
+_STILL_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
+_PLAYLIST_SIGNATURES = (b"#EXTM3U", b"ffconcat", b"[playlist]")
+
+
+def file_size(path: Path) -> int:
+    """The size in bytes of a regular file. Anything else is refused, as reading a pipe could block for ever."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if not stat.S_ISREG(status.st_mode):
+        raise MediaError(f"{path} is {'a folder' if stat.S_ISDIR(status.st_mode) else 'not a regular file'}.")
+    return status.st_size
+
+
+def unreadable(path: Path, error: OSError) -> MediaError:
+    if isinstance(error, FileNotFoundError):
+        return MediaError(f"{path} is missing. It may have been moved, or its drive disconnected.")
+    return MediaError(f"{path} cannot be read: {error.strerror}.")
+
+
+def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
+    """The open file, which the caller closes, and its main video stream."""
+    head = _read_head(path)
+    try:
+        # The prefix stops a name such as "concat:a.mp4" from choosing a protocol.
+        container = av.open(
+            f"file:{path.absolute()}",
+            container_options={"format_whitelist": _FORMATS, "protocol_whitelist": "file"},
+            metadata_errors="replace",
+        )
+    except (av.FFmpegError, ValueError) as error:
+        raise MediaError(f"{path.name} {_why_unopenable(head)}.") from error
+    try:
+        return container, _main_stream(container, path.name)
+    except MediaError:
+        container.close()
+        raise
+
+
+def _read_head(path: Path) -> bytes:
+    if file_size(path) == 0:
+        raise MediaError(f"{path.name} is empty.")
+    try:
+        with path.open("rb") as file:
+            head = file.read(16)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if head[4:8] == b"ftyp" and head[8:12] in _STILL_BRANDS:
+        raise MediaError(f"{path.name} is a still image, not a video.")
+    return head
+
+
+def _why_unopenable(head: bytes) -> str:
+    if head.startswith(_STILL_SIGNATURES):
+        return "is a still image, not a video"
+    if head.startswith(_PLAYLIST_SIGNATURES):
+        return "is a playlist, not a video. Add the files that it lists"
+    if head[4:8] == b"ftyp":
+        return "is incomplete or damaged: its index is missing, as when a recording or a copy is interrupted"
+    return "is not a video in a supported format, or is damaged"
+
+
+def _main_stream(container: InputContainer, name: str) -> VideoStream:
+    moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    if not moving:
+        raise MediaError(f"{name} has sound but no video." if container.streams.audio else f"{name} holds no video.")
+    decodable = [stream for stream in moving if stream.codec_context is not None]
+    if not decodable:
+        raise MediaError(f"{name} uses a video codec that is not supported.")
+    return max(decodable, key=lambda stream: (bool(stream.disposition & Disposition.default), stream.width))

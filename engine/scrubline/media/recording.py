@@ -1,0 +1,110 @@
+"""A case's video files, laid end to end on one timeline."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from scrubline.domain.errors import MediaError
+from scrubline.media.audio import AUDIO_RATE, read_audio
+from scrubline.media.decoder import Decoder, Frame, Shown
+
+
+@dataclass(frozen=True)
+class _Part:
+    path: Path
+    start_us: int
+    end_us: int
+
+    def frame(self, decoder: Decoder, shown: Shown, max_height: int | None) -> Frame:
+        end_us = self.end_us if shown.end_us is None else min(self.end_us, self.start_us + shown.end_us)
+        return Frame(self.start_us + shown.start_us, end_us, decoder.render(shown, max_height))
+
+
+class Recording:
+    """One thread at a time, except that each iterator from `sample` or `audio` opens the files for itself."""
+
+    def __init__(self, parts: Sequence[tuple[Path, int]]) -> None:
+        """Each part is a path and the duration that `probe` found. No file is opened until it is needed."""
+        self._parts: list[_Part] = []
+        self.duration_us = 0
+        for path, duration_us in parts:
+            self._parts.append(_Part(path, self.duration_us, self.duration_us + duration_us))
+            self.duration_us += duration_us
+        self._open: tuple[_Part, Decoder] | None = None
+        self._latest: tuple[Frame, int | None] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._open is not None:
+            self._open[1].close()
+        self._open = self._latest = None
+
+    def frame_at(self, time_us: int, max_height: int | None = None) -> Frame:
+        """The frame on screen at this time, scaled down if it is taller than `max_height`."""
+        if not 0 <= time_us < self.duration_us:
+            raise MediaError(
+                f"There is no frame at {_seconds(time_us)} s: the recording lasts {_seconds(self.duration_us)} s."
+            )
+        if self._latest is not None:
+            frame, height = self._latest
+            if frame.start_us <= time_us < frame.end_us and height == max_height:
+                return frame
+        part = self._parts[bisect_right(self._parts, time_us, key=lambda part: part.end_us)]
+        if self._open is None or self._open[0] is not part:
+            self.close()
+            self._open = part, Decoder(part.path)
+        decoder = self._open[1]
+        try:
+            frame = part.frame(decoder, decoder.shown_at(time_us - part.start_us), max_height)
+        except MediaError:
+            self.close()  # The next call starts afresh, so it works once a lost drive is back.
+            raise
+        self._latest = frame, max_height
+        return frame
+
+    def sample(self, step_us: int, max_height: int | None, start_us: int = 0) -> Iterator[tuple[int, Frame]]:
+        """For each cell [k * step, (k + 1) * step): its start, and the frame shown in it that is cheapest to decode.
+
+        The first cell is the first that starts at or after `start_us`.
+        """
+        if step_us <= 0:
+            raise ValueError(f"step_us must be positive, not {step_us}")
+        for part in self._parts:
+            first_us = -(-max(start_us, part.start_us) // step_us) * step_us
+            if first_us < part.end_us:
+                yield from _sample_part(part, range(first_us, part.end_us, step_us), max_height)
+
+    def audio(self, start_us: int) -> Iterator[bytes]:
+        """Interleaved 16-bit stereo at AUDIO_RATE, from this time to the end, with silence where there is no sound."""
+        for part in self._parts:
+            from_us = max(start_us, part.start_us)
+            samples = part.end_us * AUDIO_RATE // 1_000_000 - from_us * AUDIO_RATE // 1_000_000
+            if samples > 0:
+                yield from read_audio(part.path, from_us - part.start_us, samples)
+
+
+def _sample_part(part: _Part, cells: range, max_height: int | None) -> Iterator[tuple[int, Frame]]:
+    frame = None
+    with closing(Decoder(part.path)) as decoder:
+        for cell_us in cells:
+            end_us = min(cell_us + cells.step, part.end_us)
+            if frame is None or frame.end_us < end_us:
+                # Seeking ahead would decode a long GOP again from its start for every cell.
+                shown = decoder.cheapest_within(
+                    cell_us - part.start_us, end_us - part.start_us, may_seek_ahead=frame is None
+                )
+                if frame is None or frame.start_us != part.start_us + shown.start_us:
+                    frame = part.frame(decoder, shown, max_height)
+            yield cell_us, frame
+
+
+def _seconds(time_us: int) -> str:
+    return f"{time_us / 1e6:.6f}".rstrip("0").rstrip(".")
