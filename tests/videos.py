@@ -15,7 +15,6 @@ import av
 import cv2
 import numpy as np
 from av.audio.stream import AudioStream
-from av.container import OutputContainer
 from numpy.typing import NDArray
 
 SOUND_RATE = 44_100
@@ -79,16 +78,18 @@ def write_video(
         if rotation or mirrored:
             stream.set_display_rotation(rotation, hflip=mirrored)
         sound = None if beeps is None else output.add_stream(sound_codec, SOUND_RATE, layout="stereo")
+        packets: list[av.Packet] = []
         shown_size = size[::-1] if rotation % 180 else size
         for index, tick in enumerate(ticks):
             pixels = pictures[index] if pictures else number_picture(first_number + index, *shown_size)
             stored = np.rot90(pixels[:, ::-1] if mirrored else pixels, -rotation // 90)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(stored), "rgb24")
             frame.pts, frame.time_base = tick, 1 / Fraction(rate)
-            output.mux(stream.encode(frame))
-        output.mux(stream.encode())
+            packets += stream.encode(frame)
+        packets += stream.encode()
         if isinstance(sound, AudioStream):
-            _write_beeps(output, sound, float(ticks[0] / rate), float((ticks[-1] + 1) / rate), beeps or ())
+            packets += _beep_packets(sound, float(ticks[0] / rate), float((ticks[-1] + 1) / rate), beeps or ())
+        output.mux(sorted(packets, key=lambda packet: (packet.dts or 0) * packet.time_base))
     return path
 
 
@@ -103,7 +104,7 @@ def write_sound(path: Path, *, cover_art: bool = False) -> Path:
             assert isinstance(cover, av.VideoStream)
             cover.disposition = av.stream.Disposition.attached_pic
             output.mux(cover.encode(av.VideoFrame.from_ndarray(number_picture(1), "rgb24")) + cover.encode())
-        _write_beeps(output, sound, 0, 1, [0.5])
+        output.mux(_beep_packets(sound, 0, 1, [0.5]))
     return path
 
 
@@ -116,11 +117,15 @@ def _codec_defaults(codec: str) -> dict[str, str]:
     return {"b": "2M", "sc_threshold": "1000000000"}
 
 
-def _write_beeps(output: OutputContainer, sound: AudioStream, start: float, end: float, beeps: Sequence[float]) -> None:
+def _beep_packets(sound: AudioStream, start: float, end: float, beeps: Sequence[float]) -> list[av.Packet]:
     seconds = np.arange(round((end - start) * SOUND_RATE)) / SOUND_RATE
     wave = np.zeros_like(seconds)
     for beep in beeps:
         wave += 16_000 * np.sin(2 * np.pi * 1000 * (seconds - beep)) * ((seconds >= beep) & (seconds < beep + 0.1))
-    frame = av.AudioFrame.from_ndarray(np.repeat(wave.astype(np.int16), 2)[None], "s16", "stereo")
-    frame.sample_rate, frame.time_base, frame.pts = SOUND_RATE, Fraction(1, SOUND_RATE), round(start * SOUND_RATE)
-    output.mux(sound.encode(frame) + sound.encode())
+    packets = []
+    for at in range(0, len(wave), 1024):
+        frame = av.AudioFrame.from_ndarray(np.repeat(wave[at : at + 1024].astype(np.int16), 2)[None], "s16", "stereo")
+        frame.sample_rate, frame.time_base = SOUND_RATE, Fraction(1, SOUND_RATE)
+        frame.pts = round(start * SOUND_RATE) + at
+        packets += sound.encode(frame)
+    return packets + sound.encode()

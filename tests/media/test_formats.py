@@ -99,7 +99,8 @@ def test_playing_shows_every_frame_at_its_time(video: Video) -> None:
     numbers = [read_number(frame.pixels) - video.first_number for frame in video.frames]
     assert numbers == list(range(len(video.starts_us) - 1))
     assert [frame.start_us for frame in video.frames] == video.starts_us[:-1]
-    assert [frame.end_us for frame in video.frames] == video.starts_us[1:]
+    assert [frame.end_us for frame in video.frames] == [*video.starts_us[1:-1], video.duration_us]
+    assert video.duration_us == pytest.approx(video.starts_us[-1], abs=1000)  # Edit lists count in milliseconds.
 
 
 def test_probe_agrees_with_playing(video: Video) -> None:

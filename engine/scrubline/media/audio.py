@@ -7,10 +7,9 @@ from pathlib import Path
 
 import av
 from av.audio.stream import AudioStream
-from av.container import InputContainer
 from av.stream import Disposition
 
-from scrubline.media.container import open_video
+from scrubline.media.container import open_video, read_packets
 from scrubline.media.decoder import Decoder
 
 AUDIO_RATE = 48_000
@@ -60,23 +59,21 @@ def _placed_chunks(path: Path, start_us: int) -> Iterator[tuple[int, bytes]]:
             if start_us > 2_000_000:
                 with suppress(av.FFmpegError):
                     container.seek(decoder.to_tick(start_us - 2_000_000), stream=video)
-        yield from _resampled(_decoded(container, stream, start - _WARM_UP_SECONDS), start)
+        yield from _resampled(_decoded(read_packets(container, stream, path), start - _WARM_UP_SECONDS), start)
 
 
-def _decoded(container: InputContainer, stream: AudioStream, since: Fraction) -> Iterator[av.AudioFrame]:
-    # Where the file breaks off, so does the sound. The picture reports the fault.
-    with suppress(av.FFmpegError):
-        for packet in container.demux(stream):
-            if packet.pts is None or (packet.pts + (packet.duration or 0)) * packet.time_base >= since:
-                with suppress(av.FFmpegError):
-                    yield from packet.decode()
+def _decoded(packets: "Iterator[av.Packet[AudioStream]]", since: Fraction) -> Iterator[av.AudioFrame]:
+    for packet in packets:
+        if packet.pts is None or (packet.pts + (packet.duration or 0)) * packet.time_base >= since:
+            with suppress(av.FFmpegError):  # A damaged packet becomes a gap.
+                yield from packet.decode()
 
 
 def _resampled(frames: Iterator[av.AudioFrame], start: Fraction) -> Iterator[tuple[int, bytes]]:
     resampler, source = av.AudioResampler(), None
     position = expected = 0
     for frame in frames:
-        at = expected if frame.pts is None else round((frame.time - start) * AUDIO_RATE)
+        at = expected if frame.time is None else round((frame.time - start) * AUDIO_RATE)
         layout = (frame.format.name, frame.layout.name, frame.sample_rate)
         if layout != source or abs(at - expected) > _DRIFT_SAMPLES:
             resampler, source = av.AudioResampler("s16", "stereo", AUDIO_RATE), layout

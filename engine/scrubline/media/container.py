@@ -1,9 +1,12 @@
 """Opening a file with FFmpeg so that it reads that file and nothing else."""
 
 import stat
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -16,6 +19,9 @@ _FORMATS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,dv,ogg,wav,mp3,flac,aac"
 _STILL_BRANDS = (b"avif", b"heic", b"heix", b"mif1")
 _STILL_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
 _PLAYLIST_SIGNATURES = (b"#EXTM3U", b"ffconcat", b"[playlist]")
+_MAX_READ_ERRORS = 100
+
+_StreamT = TypeVar("_StreamT", VideoStream, AudioStream)
 
 
 def file_size(path: Path) -> int:
@@ -52,6 +58,24 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     except MediaError:
         container.close()
         raise
+
+
+def read_packets(container: InputContainer, stream: _StreamT, path: Path) -> "Iterator[av.Packet[_StreamT]]":
+    """A stream's packets from where the container stands, reading on past damage."""
+    errors = 0
+    while errors < _MAX_READ_ERRORS:
+        try:
+            for packet in container.demux(stream):
+                if packet.size:
+                    errors = 0
+                    yield packet
+            return
+        except BlockingIOError:
+            continue  # How a transport stream reports each 64 KiB of rubbish that it has skipped.
+        except OSError as error:
+            raise unreadable(path, error) from error
+        except av.FFmpegError:
+            errors += 1
 
 
 def _read_head(path: Path) -> bytes:

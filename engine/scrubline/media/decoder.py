@@ -86,6 +86,8 @@ class Decoder:
         """A keyframe that starts in the span if there is one, else the picture on screen at its start."""
         first, last = self.to_tick(start_us), self.to_tick(end_us - 1)
         self._approach(first, may_seek_ahead=may_seek_ahead)
+        if self._pictures and self._pictures[0].tick == first:
+            return self._decode_exactly(first)
         keys = (p.pts for p in self.packets.ahead(last) if p.is_keyframe and not p.is_discard and p.pts is not None)
         key = next((tick for tick in keys if first <= tick <= last), None)
         if key is not None:

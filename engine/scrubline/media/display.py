@@ -49,7 +49,7 @@ class Display:
             width, height = height, width
         # Players read untagged high definition as BT.709, where FFmpeg would assume BT.601.
         untagged_hd = frame.colorspace == _UNSPECIFIED_MATRIX and (frame.width >= 1280 or frame.height > 576)
-        pixels = self._reformatter.reformat(
+        pixels: cv2.typing.MatLike = self._reformatter.reformat(
             frame,
             width,
             height,

@@ -3,6 +3,7 @@
 Times here are ticks of the stream's own time base.
 """
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterator
 from fractions import Fraction
@@ -15,14 +16,14 @@ from av.stream import Discard
 from av.video.stream import VideoStream
 
 from scrubline.domain.errors import MediaError
-from scrubline.media.container import open_video
+from scrubline.media.container import open_video, read_packets
 
 Packet: TypeAlias = "av.Packet[VideoStream]"
 
 _MAX_WAITING_BYTES = 64 << 20
 _MAX_WAITING_PACKETS = 4096
 _MAX_REORDER_PACKETS = 32
-_MAX_READ_ERRORS = 100
+_AVI_CHUNK_HEADER_BYTES = 8
 
 
 class PacketReader:
@@ -156,9 +157,9 @@ class PacketReader:
 
     def _restart(self) -> None:
         self._waiting.clear()
-        self._source = self._sound_packets()
+        self._source = self._usable_packets()
 
-    def _sound_packets(self) -> Iterator[Packet]:
+    def _usable_packets(self) -> Iterator[Packet]:
         """Packets, less those with a wild timestamp and a last one that the end of the file cuts through."""
         packets = self._demux()
         before, packet = None, next(packets, None)
@@ -172,20 +173,19 @@ class PacketReader:
             packet = after
 
     def _demux(self) -> Iterator[Packet]:
-        errors = 0
-        while errors < _MAX_READ_ERRORS:
-            try:
-                for packet in self.container.demux(self.stream):
-                    if packet.size:
-                        errors = 0
-                        if self.lacks_pts:
-                            packet.pts = packet.dts
-                        yield packet
-                return
-            except OSError as error:
-                raise MediaError(f"{self.path} cannot be read: {error.strerror}.") from error
-            except av.FFmpegError:
-                errors += 1
+        for packet in read_packets(self.container, self.stream, self.path):
+            if self.format == "avi":
+                self._time_from_index(packet)
+            if self.lacks_pts:
+                packet.pts = packet.dts
+            yield packet
+
+    def _time_from_index(self, packet: Packet) -> None:
+        # FFmpeg times an AVI by counting chunks, so each one lost to damage would make all later frames early.
+        entries, chunk = self.stream.index_entries, (packet.pos or 0) - _AVI_CHUNK_HEADER_BYTES
+        index = bisect_left(entries, chunk, key=lambda entry: entry.pos)
+        if index < len(entries) and (entry := entries[index]).pos == chunk and entry.timestamp != packet.dts:
+            packet.dts, packet.is_keyframe = entry.timestamp, entry.is_keyframe
 
 
 def _decode_tick(packet: "Packet | None") -> int | None:

@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from scrubline.domain.errors import MediaError
+from scrubline.media.clock import clock_runs_backwards
 from scrubline.media.container import file_size, unreadable
 from scrubline.media.decoder import Decoder
 from scrubline.media.packets import Packet, PacketReader
@@ -36,6 +38,11 @@ class VideoInfo:
 def probe(path: Path) -> VideoInfo:
     with closing(Decoder(path)) as decoder:
         packets = decoder.packets
+        if packets.is_raw_stream and len(packets.container.streams.video) == 1 and clock_runs_backwards(path):
+            raise MediaError(
+                f"The clock of {path.name} restarts part-way, as when files are joined end to end. "
+                "Add the original files as the parts of one case, or convert it to MP4."
+            )
         claimed_us = _claimed_us(decoder)
         last_us, duration_us = _last_frame_us(decoder, claimed_us)
         if packets.format == "mov" and claimed_us is not None and last_us < claimed_us < duration_us - 2000:

@@ -101,7 +101,7 @@ def _sample_part(part: _Part, cells: range, max_height: int | None) -> Iterator[
                 shown = decoder.cheapest_within(
                     cell_us - part.start_us, end_us - part.start_us, may_seek_ahead=frame is None
                 )
-                if frame is None or frame.start_us != part.start_us + shown.start_us:
+                if frame is None or frame.end_us <= cell_us or frame.start_us != part.start_us + shown.start_us:
                     frame = part.frame(decoder, shown, max_height)
             yield cell_us, frame
 
