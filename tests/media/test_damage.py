@@ -76,3 +76,16 @@ def test_a_stream_that_starts_between_keyframes(tmp_path: Path) -> None:
     assert probe(path).duration_us == 48 * FRAME_US
     with Recording([(path, 48 * FRAME_US)]) as recording:
         assert [read_number(recording.frame_at(n * FRAME_US).pixels) for n in (30, 0, 47)] == [42, 12, 59]
+
+
+@pytest.mark.parametrize("packet", [30, 90, 99])
+def test_a_wild_timestamp_costs_only_its_own_frames(tmp_path: Path, packet: int) -> None:
+    path = write_video(tmp_path / "a.ts", 100, rate=25)
+    data = bytearray(path.read_bytes())
+    data[data.index(b"\0\0\1\xe0", packet_spans(path)[packet][0]) + 10] ^= 0x10  # The pts gains 12 minutes.
+    path.write_bytes(data)
+    info = probe(path)
+    assert info.duration_us == pytest.approx(100 * FRAME_US, abs=FRAME_US)
+    with Recording([(path, info.duration_us)]) as recording:
+        numbers = [read_number(recording.frame_at(number * FRAME_US).pixels) for number in range(80)]
+    assert numbers[40:] == list(range(40, 80))

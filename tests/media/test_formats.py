@@ -46,6 +46,8 @@ KINDS: dict[str, dict[str, Any]] = {
     "unindexed.mkv": {"rate": 25, "container_options": {"live": "1"}},
     "vp9.webm": {"codec": "libvpx-vp9", "rate": 25, "options": {"deadline": "realtime"}},
     "plain.ts": {"beeps": [1]},
+    "paused.ts": {"ticks": [*range(74), *range(9000, 9076)]},
+    "paused.mkv": {"rate": 25, "ticks": [*range(74), *range(900, 974), 1200, 1201]},
     "variable.ts": {"ticks": UNEVEN},
     "open-gop.m2ts": {"options": OPEN_GOP, "b_frames": 3, "gop": 14, "ticks": range(9000, 9000 + FRAMES)},
     "clock-wraps.ts": {"ticks": range(2**33 // 3000 - 70, 2**33 // 3000 - 70 + FRAMES)},

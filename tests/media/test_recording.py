@@ -6,7 +6,7 @@ import pytest
 
 from scrubline.domain.errors import MediaError
 from scrubline.media.codec import Codec, Picture
-from scrubline.media.packets import Packet
+from scrubline.media.container import Packet
 from scrubline.media.probe import probe
 from scrubline.media.recording import Recording
 from tests.videos import number_picture, read_number, write_video

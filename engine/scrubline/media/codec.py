@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import av
+from av.video.frame import PictureType
 
-from scrubline.media.packets import Packet, PacketReader
+from scrubline.media.container import Packet
+from scrubline.media.packets import PacketReader
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Codec:
         self._frame_ticks = packets.frame_ticks
         self._unclaimed: deque[int] = deque(maxlen=256)
         self._last_tick: int | None = None
+        # Whether the first picture since a reset was a predicted one, as with intra refresh or a lost keyframe.
+        self.started_gradually = False
         self.name = self._context.codec.canonical_name
 
     @property
@@ -55,6 +59,8 @@ class Codec:
             tick = self._claim_tick(frame, len(frames) - index) if self._lacks_pts else frame.pts
             if tick is None:
                 tick = 0 if self._last_tick is None else self._last_tick + self._frame_ticks
+            if self._last_tick is None:
+                self.started_gradually = frame.pict_type == PictureType.P
             if self._last_tick is None or tick > self._last_tick:
                 self._last_tick = tick
                 pictures.append(Picture(tick, frame, Fraction(self._context.sample_aspect_ratio or 1)))

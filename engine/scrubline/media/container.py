@@ -3,7 +3,7 @@
 import stat
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import av
 from av.audio.stream import AudioStream
@@ -12,6 +12,10 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from scrubline.domain.errors import MediaError
+
+Packet: TypeAlias = "av.Packet[VideoStream]"
+
+MAX_REORDER_PACKETS = 32  # between a frame and the one shown next to it
 
 # Playlists and image sequences are left out because they open other files.
 # The sound formats are let in only so that they can be refused by name.
@@ -69,6 +73,8 @@ def read_packets(container: InputContainer, stream: _StreamT, path: Path) -> "It
                 if packet.size:
                     errors = 0
                     yield packet
+                elif packet.dts is None:
+                    return  # PyAV's end marker. Asking for more fails if damage has made new streams appear.
             return
         except BlockingIOError:
             continue  # How a transport stream reports each 64 KiB of rubbish that it has skipped.
@@ -76,6 +82,10 @@ def read_packets(container: InputContainer, stream: _StreamT, path: Path) -> "It
             raise unreadable(path, error) from error
         except av.FFmpegError:
             errors += 1
+
+
+def decode_tick(packet: Packet) -> int | None:
+    return packet.pts if packet.dts is None else packet.dts
 
 
 def _read_head(path: Path) -> bytes:

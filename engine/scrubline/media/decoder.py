@@ -94,7 +94,7 @@ class Decoder:
             self.packets.skip_to_keyframe(key)
             self._reset(key)
             shown = self._decode_keyframe(key)
-            if shown is not None and shown.picture.tick <= last:
+            if shown is not None and shown.picture.tick <= last and not self.codec.started_gradually:
                 return shown
             self._seek(first)
         return self._decode_exactly(first)
@@ -133,15 +133,23 @@ class Decoder:
         self._position = self.origin_tick if key_tick is None else key_tick
 
     def _decode_exactly(self, tick: int) -> Shown:
+        fresh = not self._pictures
+        self._decode_from_usable_keyframe(tick)
+        if fresh and self.codec.started_gradually and self._position > self.origin_tick:
+            # FFmpeg can call an intra refresh complete one cycle too soon.
+            self._seek(self._position - 1)
+            self._decode_from_usable_keyframe(tick)
+        self._position = self._pictures[0].tick
+        return self._front()
+
+    def _decode_from_usable_keyframe(self, tick: int) -> None:
+        """A keyframe can be damaged, or give its first picture late (open GOPs, intra refresh): try earlier ones."""
         back = 1
-        # A keyframe can be damaged, or give its first picture late (open GOPs, intra refresh): try earlier ones.
         while not self._decode_past(tick):
             if back > 1 and self._position <= self.origin_tick:
                 raise MediaError(f"{self.packets.path.name} cannot be decoded at {self.to_us(tick) / 1e6:.3f} s.")
             self._seek(self._position - back)
             back = max(2 * back, self.packets.second)
-        self._position = self._pictures[0].tick
-        return self._front()
 
     def _decode_past(self, tick: int) -> bool:
         """Decode until the first picture held is the one on screen at `tick`, and its successor is known."""

@@ -9,20 +9,16 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
-from typing import TypeAlias
 
 import av
 from av.stream import Discard
-from av.video.stream import VideoStream
 
 from scrubline.domain.errors import MediaError
-from scrubline.media.container import open_video, read_packets
-
-Packet: TypeAlias = "av.Packet[VideoStream]"
+from scrubline.media.container import MAX_REORDER_PACKETS, Packet, decode_tick, open_video, read_packets
+from scrubline.media.spikes import without_spikes
 
 _MAX_WAITING_BYTES = 64 << 20
 _MAX_WAITING_PACKETS = 4096
-_MAX_REORDER_PACKETS = 32
 _AVI_CHUNK_HEADER_BYTES = 8
 
 
@@ -36,7 +32,7 @@ class PacketReader:
         self.format = self.container.format.name.split(",")[0]
         # These containers stamp packets in decoding order, and say nothing of display order.
         self.lacks_pts = self.format in ("avi", "asf")
-        # These have no index and no checksums: a seek lands anywhere, and any timestamp may be damaged.
+        # These have no index and no stated length, and a seek lands anywhere.
         self.is_raw_stream = self.format in ("mpegts", "mpeg")
         self.cut_short = False
         self._waiting: deque[Packet] = deque()
@@ -46,7 +42,7 @@ class PacketReader:
             self.close()
             raise MediaError(f"{path.name} holds no frames.")
         self._first_identity = (first.pos, first.pts, first.size)
-        self.first_tick = _decode_tick(first) or 0
+        self.first_tick = decode_tick(first) or 0
 
     def close(self) -> None:
         self._waiting.clear()
@@ -89,7 +85,7 @@ class PacketReader:
     def next_shown_after(self, tick: int) -> int | None:
         """When the picture changes after `tick`, which is the time of the first waiting packet."""
         soonest = None
-        for index in range(_MAX_REORDER_PACKETS):
+        for index in range(MAX_REORDER_PACKETS):
             packet = self.peek(index)
             if packet is None or (soonest is not None and packet.dts is not None and packet.dts >= soonest):
                 break
@@ -157,28 +153,25 @@ class PacketReader:
 
     def _restart(self) -> None:
         self._waiting.clear()
-        self._source = self._usable_packets()
-
-    def _usable_packets(self) -> Iterator[Packet]:
-        """Packets, less those with a wild timestamp and a last one that the end of the file cuts through."""
-        packets = self._demux()
-        before, packet = None, next(packets, None)
-        while packet is not None:
-            after = next(packets, None)
-            if after is None and packet.is_corrupt:
-                self.cut_short = True
-            elif not (self.is_raw_stream and _is_spike(before, packet, after, 2 * self.second)):
-                before = packet
-                yield packet
-            packet = after
+        self._source = self._demux()
+        if self.is_raw_stream or self.format == "matroska":  # Their timestamps lie among the data and share its damage.
+            self._source = without_spikes(self._source, max(2 * self.second, 20 * self.frame_ticks))
 
     def _demux(self) -> Iterator[Packet]:
+        """Every packet, except a last one that the end of the file cuts through."""
+        held = None
         for packet in read_packets(self.container, self.stream, self.path):
             if self.format == "avi":
                 self._time_from_index(packet)
             if self.lacks_pts:
                 packet.pts = packet.dts
-            yield packet
+            if held is not None:
+                yield held
+            held = packet
+        if held is not None and held.is_corrupt:
+            self.cut_short = True
+        elif held is not None:
+            yield held
 
     def _time_from_index(self, packet: Packet) -> None:
         # FFmpeg times an AVI by counting chunks, so each one lost to damage would make all later frames early.
@@ -188,22 +181,5 @@ class PacketReader:
             packet.dts, packet.is_keyframe = entry.timestamp, entry.is_keyframe
 
 
-def _decode_tick(packet: "Packet | None") -> int | None:
-    if packet is None:
-        return None
-    return packet.pts if packet.dts is None else packet.dts
-
-
 def _opens_by(packet: Packet, tick: int) -> bool:
     return packet.is_keyframe and packet.pts is not None and packet.pts <= tick
-
-
-def _is_spike(before: "Packet | None", packet: Packet, after: "Packet | None", slack: int) -> bool:
-    """Whether a packet's time is far outside those of two neighbours that agree with each other."""
-    low, high = _decode_tick(before), _decode_tick(after)
-    if low is None or high is None or low > high:
-        return False
-    too_early = any(tick is not None and tick < low - slack for tick in (packet.dts, packet.pts))
-    # A frame may be shown long after it is decoded where the recording pauses, so only the dts bounds it closely.
-    too_late = packet.dts is not None and packet.dts > high + slack
-    return too_early or too_late

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from scrubline.domain.errors import MediaError
 from scrubline.media.clock import clock_runs_backwards
-from scrubline.media.container import file_size, unreadable
+from scrubline.media.container import Packet, file_size, unreadable
 from scrubline.media.decoder import Decoder
-from scrubline.media.packets import Packet, PacketReader
+from scrubline.media.packets import PacketReader
 
 VIDEO_SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".mxf", ".dv"}
@@ -50,7 +50,7 @@ def probe(path: Path) -> VideoInfo:
         has_audio = any(stream.codec_context is not None for stream in packets.container.streams.audio)
         warning = None
         slack_us = max(500_000, 2 * (duration_us - last_us))
-        if claimed_us is not None and claimed_us > duration_us + slack_us:
+        if not packets.is_raw_stream and claimed_us is not None and claimed_us > duration_us + slack_us:
             warning = (
                 f"{path.name} may be incomplete: only {duration_us / 1e6:.1f} s of picture plays, "
                 f"of the {claimed_us / 1e6:.1f} s that its header claims."
