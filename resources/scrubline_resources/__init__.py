@@ -3,3 +3,4 @@
 from pathlib import Path
 
 ROOT = Path(__file__).parent
+STARTER_PACK = ROOT / "procedures" / "cholecystectomy"

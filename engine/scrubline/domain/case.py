@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import accumulate
 from pathlib import Path
 
 from scrubline.domain.intervals import SECOND
@@ -50,6 +51,11 @@ class Case:
     def videos(self) -> list[tuple[Path, int]]:
         """The parts as the decoder takes them."""
         return [(part.path, part.duration_us) for part in self.parts]
+
+    @property
+    def part_starts(self) -> list[tuple[Part, int]]:
+        starts = accumulate((part.duration_us for part in self.parts), initial=0)
+        return list(zip(self.parts, starts, strict=False))
 
     @property
     def analysis_note(self) -> str:

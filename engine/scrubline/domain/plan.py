@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
+from scrubline.domain.episodes import Episode
 from scrubline.domain.errors import FormatError
 
 
@@ -54,6 +55,8 @@ class Mention:
 
     words: str
     imagined: str = ""
+    superseded: bool = False
+    """A later turn corrected it, so it only chooses among the things that the correction allows."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class Ref:
     mentions: tuple[Mention, ...] = ()
     selector: Selector | None = None
     is_last_answer: bool = False
+    pinned: Episode | None = None
+    """The last answer itself, once the turn has been applied to a conversation."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +107,7 @@ def parse_plan(text: str) -> Plan:
             matches.append(_expect(_SECOND_ANCHOR, text, found.end()))
         links.append(Link(Relation(found[1]), tuple(map(_ref, matches))))
         position = matches[-1].end()
-    return Plan(Edit(head[1]), _ref(head), tuple(links), _expect(_PROCEDURE, text, position)[1] or "")
+    return Plan(Edit(head[1]), _ref(head), tuple(links), (_expect(_PROCEDURE, text, position)[1] or "").strip())
 
 
 def format_plan(plan: Plan) -> str:
@@ -130,7 +135,8 @@ def _expect(pattern: re.Pattern[str], text: str, position: int) -> re.Match[str]
 
 def _ref(found: re.Match[str]) -> Ref:
     _, selector, pronoun, words, imagined = found.groups()
-    return Ref((Mention(words, imagined),) if words else (), Selector(selector) if selector else None, pronoun == "that")
+    mentions = (Mention(words.strip(), imagined.strip()),) if words else ()
+    return Ref(mentions, Selector(selector) if selector else None, pronoun == "that")
 
 
 def _format_ref(ref: Ref) -> str:

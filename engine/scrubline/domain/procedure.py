@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from scrubline.domain.spans import Entry, fold
 
@@ -26,6 +27,8 @@ class Procedure:
     background: tuple[Entry, ...] = ()
     idle: tuple[str, ...] = ()
     prompts: tuple[tuple[Entry, Entry], ...] = ()
+    heads: Path | None = None
+    """The file of heads that recognise its phases and actions in video, if any have been trained."""
 
     def is_background(self, entry: Entry) -> bool:
         """Whether an action merely accompanies the work, like an instrument that is only in view."""

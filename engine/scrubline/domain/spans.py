@@ -119,7 +119,7 @@ def resolve(layers: Sequence[Layer]) -> list[Layer]:
     """Each layer cut down to where it is the authority. Of two layers of one kind, the later wins."""
     claimed: dict[Track, list[Range]] = {track: [] for track in Track}
     shown = []
-    for layer in reversed(sorted(layers, key=lambda layer: (layer.origin.kind.rank, layer.origin.at))):
+    for layer in sorted(layers, key=lambda layer: (layer.origin.kind.rank, layer.origin.at))[::-1]:
         taken = claimed[layer.track]
         covered = tuple(piece for whole in layer.covered for piece in subtract(whole, taken))
         spans = tuple(

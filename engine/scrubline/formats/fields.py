@@ -50,7 +50,9 @@ class Record(BaseModel):
         if not isinstance(data, dict):
             return data
         return {
-            key.strip().lower(): [item for item in value if item not in (None, {})] if isinstance(value, list) else value
+            key.strip().lower(): [item for item in value if item not in (None, {})]
+            if isinstance(value, list)
+            else value
             for key, value in data.items()
             if value is not None and not (isinstance(value, str) and not value.strip())
         }

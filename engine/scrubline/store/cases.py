@@ -120,7 +120,9 @@ class CaseStore:
         for row in query(f"FROM spans WHERE {among('layer_id')} ORDER BY position", json.dumps(ids)):
             rows[row[0]].append(row[2:])
         layers = {}
-        for layer_id, name, kind, who, at, covered, source in query(f"FROM layers WHERE {among('id')}", json.dumps(ids)):
+        for layer_id, name, kind, who, at, covered, source in query(
+            f"FROM layers WHERE {among('id')}", json.dumps(ids)
+        ):
             track, origin = Track(name), Origin(OriginKind(kind), who, at)
             spans = tuple(_span(track, origin, row) for row in rows[layer_id])
             layers[layer_id] = Layer(track, origin, tuple((start, end) for start, end in covered), spans, source)

@@ -1,0 +1,4 @@
+"""From frames to features, and from features to phases, actions and scenes (docs/analysis.md)."""
+
+ANALYSIS = "analysis"
+"""The source of every layer that analysis writes."""

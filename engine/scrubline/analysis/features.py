@@ -1,0 +1,92 @@
+"""Frame features on an even grid, cached in chunks so that a stopped analysis resumes."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scrubline.domain.case import Part
+from scrubline.domain.errors import MediaError
+from scrubline.domain.intervals import SECOND
+from scrubline.media.picture import Box, Pixels, bounding_box, crop, find_picture
+from scrubline.media.probe import content_id
+from scrubline.media.recording import Recording
+from scrubline.models.frames import Features, FrameEncoder
+
+STEP_US = 2 * SECOND
+CHUNK = 32
+DECODED_HEIGHT = 360
+GLIMPSES = 24
+
+
+def glimpses(part: Part) -> list[Pixels]:
+    """A few frames from all through a file."""
+    if part.path.exists() and content_id(part.path) != part.content_id:
+        raise MediaError(f"{part.path} has changed since it was added; add it again")
+    with Recording([(part.path, part.duration_us)]) as recording:
+        return [frame.pixels for _, frame in recording.sample(part.duration_us // GLIMPSES + 1, DECODED_HEIGHT)]
+
+
+def picture_mask(part: Part) -> NDArray[np.bool_]:
+    return find_picture(glimpses(part))
+
+
+class PartFeatures:
+    """The features of one video file: a frame for every `STEP_US` from its start."""
+
+    def __init__(self, part: Part, encoder: FrameEncoder, cache: Path) -> None:
+        self._part, self._encoder = part, encoder
+        self.box: Box = bounding_box(picture_mask(part))
+        self.steps = -(-part.duration_us // STEP_US)
+        corners = "-".join(f"{round(1000 * edge)}" for edge in self.box)
+        self._folder = cache / part.content_id / f"{encoder.key}-{corners}-{STEP_US}"
+
+    def cached_steps(self) -> int:
+        return min(self.steps, CHUNK * sum(1 for _ in self._folder.glob("*.npz")))
+
+    def chunks(self) -> Iterator[Features]:
+        start = 0
+        while start < self.steps and (cached := load_features(self._path(start))):
+            yield cached
+            start += CHUNK
+        if start >= self.steps:
+            return
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with Recording([(self._part.path, self._part.duration_us)]) as recording, ThreadPoolExecutor(1) as decoder:
+            frames = (frame for _, frame in recording.sample(STEP_US, DECODED_HEIGHT, start * STEP_US))
+            waiting = decoder.submit(list, islice(frames, CHUNK))
+            for first in range(start, self.steps, CHUNK):
+                chunk = waiting.result()
+                if len(chunk) < min(CHUNK, self.steps - first):
+                    raise MediaError(f"{self._part.path.name} cannot be decoded to its end")
+                waiting = decoder.submit(list, islice(frames, CHUNK))
+                # In slow or still video one frame lasts for several steps.
+                _, firsts, repeats = np.unique([frame.start_us for frame in chunk], True, True)
+                features = self._encoder.encode([crop(chunk[n].pixels, self.box) for n in firsts])[repeats]
+                save_features(self._path(first), features)
+                yield features
+
+    def _path(self, start: int) -> Path:
+        return self._folder / f"{start:06}.npz"
+
+
+def save_features(path: Path, features: Features) -> None:
+    partial = path.with_suffix(".partial")
+    with partial.open("wb") as file:
+        np.savez(file, pooled=features.pooled, regions=features.regions)
+    partial.replace(path)
+
+
+def load_features(path: Path) -> Features | None:
+    """None for a file that is missing or damaged, so that it is made again."""
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), path.open("rb") as file:
+        arrays = np.load(file)
+        return Features(arrays["pooled"], arrays["regions"])
+    return None

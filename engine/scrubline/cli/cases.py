@@ -1,0 +1,111 @@
+"""The commands that add, change and write out cases."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from collections.abc import Sequence
+
+from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.domain.case import Case
+from scrubline.domain.errors import FormatError, MediaError
+from scrubline.domain.intervals import clock
+from scrubline.domain.spans import Track
+from scrubline.formats.actdt import twin_fields
+from scrubline.formats.fields import parse_time
+from scrubline.library import Library, Outcome
+from scrubline.library.sample import add_sample
+
+
+def add(options: Namespace) -> None:
+    with Library(options.library) as library:
+        outcomes = library.add_videos(options.paths, options.case, options.procedure)
+        _announce(outcomes, "is already in the library")
+        failures = 0
+        for case in [] if options.no_analyse else dict.fromkeys(outcome.case for outcome in outcomes):
+            try:
+                _analyse(library, case)
+            except MediaError as error:  # One damaged recording must not hold up a night's batch.
+                tell(f"{case.name}: {error}")
+                failures += 1
+        if failures:
+            raise MediaError(f"{failures} of {len(outcomes)} cases could not be analysed")
+
+
+def analyse(options: Namespace) -> None:
+    with Library(options.library) as library:
+        if options.procedure is not None:
+            library.set_procedure(options.case, options.procedure)
+        _analyse(library, library.case(options.case))
+
+
+def import_files(options: Namespace) -> None:
+    with Library(options.library) as library:
+        _announce(library.import_files(options.paths, options.case, ProgressLine()), "was updated")
+
+
+def sample(options: Namespace) -> None:
+    with Library(options.library) as library:
+        _print_case(add_sample(library))
+
+
+def export(options: Namespace) -> None:
+    with Library(options.library) as library:
+        library.export_case(options.case, options.out)
+
+
+def still(options: Namespace) -> None:
+    try:
+        time_us = parse_time(options.time)
+    except ValueError as error:
+        raise FormatError(str(error)) from None
+    with Library(options.library) as library:
+        library.export_still(options.case, time_us, options.out, as_recorded=options.as_recorded)
+
+
+def list_cases(options: Namespace) -> None:
+    with Library(options.library) as library:
+        for case in library.cases():
+            _print_case(case, clock(case.duration_us), case.procedure, case.analysis if case.parts else "no video")
+
+
+def twins(options: Namespace) -> None:
+    with Library(options.library) as library:
+        print(json.dumps([twin_fields(twin) for twin in library.timeline(options.case).twins], indent=1))
+
+
+def rename(options: Namespace) -> None:
+    with Library(options.library) as library:
+        _print_case(library.rename(options.case, options.name))
+
+
+def remove(options: Namespace) -> None:
+    with Library(options.library) as library:
+        library.remove(options.case)
+
+
+def undo(options: Namespace) -> None:
+    with Library(options.library) as library:
+        tell(f"Undone: {library.undo()}")
+
+
+def _analyse(library: Library, case: Case) -> None:
+    case = library.analyse(case, ProgressLine())
+    timeline = library.timeline(case)
+    found = ", ".join(f"{len(timeline.spans(track))} {track}" for track in (Track.PHASES, Track.ACTIONS))
+    tell(f"{case.name}: {case.analysis_note or found}")
+    if case.suggested_procedure:
+        tell(f'To confirm that: scrubline analyse {case.id} --procedure "{case.suggested_procedure}"')
+
+
+def _announce(outcomes: Sequence[Outcome], if_known: str) -> None:
+    for outcome in outcomes:
+        _print_case(outcome.case)
+        if not outcome.is_new:
+            tell(f"{outcome.case.name} {if_known}")
+        for warning in outcome.warnings:
+            tell(f"warning: {warning}")
+
+
+def _print_case(case: Case, *details: str) -> None:
+    print("\t".join(map(printable, (case.id, case.name, *details))), flush=True)

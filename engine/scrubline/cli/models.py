@@ -1,0 +1,66 @@
+"""The commands that fetch, train and measure models. Each imports its own heavy libraries."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
+
+from scrubline.cli.terminal import ProgressLine, tell
+from scrubline.domain.errors import ModelError
+from scrubline.models.fetch import fetch_models
+from scrubline.models.packs import models_folder
+
+if TYPE_CHECKING:
+    from scrubline.learning.starter import StarterRecipe
+
+
+def fetch(options: Namespace) -> None:
+    fetch_models(ProgressLine())
+    tell(f"The models are ready in {models_folder()}")
+
+
+def train_planner(options: Namespace) -> None:
+    out = _out(options)
+    from scrubline.learning import planner
+
+    planner.train_planner(out, ProgressLine(), options.steps or planner.STEPS)
+
+
+def train_text_encoder(options: Namespace) -> None:
+    out = _out(options)
+    from scrubline.learning import text_encoder
+
+    text_encoder.train_text_encoder(out, ProgressLine(), options.steps or text_encoder.STEPS)
+
+
+def train_starter(options: Namespace) -> None:
+    out = _out(options)
+    print(_starter(options).train(out))
+
+
+def evaluate_starter(options: Namespace) -> None:
+    _require_torch()
+    from scrubline.learning import starter_eval
+
+    print(starter_eval.evaluate_starter(_starter(options), ProgressLine()))
+
+
+def _starter(options: Namespace) -> StarterRecipe:
+    from scrubline.learning.starter import StarterRecipe
+
+    return StarterRecipe(options.data, user_cache_path("scrubline", appauthor=False) / "starter", ProgressLine())
+
+
+def _out(options: Namespace) -> Path:
+    _require_torch()
+    options.out.mkdir(parents=True, exist_ok=True)
+    return Path(options.out)
+
+
+def _require_torch() -> None:
+    if not find_spec("torch"):
+        raise ModelError("this build has no torch, so it cannot train; install Scrubline with pip for that")

@@ -1,0 +1,88 @@
+"""The commands and their arguments. `run` names the function behind each, as `module.function`."""
+
+from __future__ import annotations
+
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from scrubline import __version__
+
+CASE = "a case's name or id"
+
+
+def build_parser() -> ArgumentParser:
+    common = ArgumentParser(add_help=False)
+    common.add_argument(
+        "--library", type=Path, metavar="DIR", default=SUPPRESS, help="else $SCRUBLINE_LIBRARY, else your data folder"
+    )
+    parser = ArgumentParser(
+        "scrubline", parents=[common], description="Review surgical video offline. With no command, opens the window."
+    )
+    parser.add_argument("--version", action="version", version=f"scrubline {__version__}")
+    parser.set_defaults(run=None)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+
+    def command(name: str, run: str, summary: str, under: Any = commands) -> ArgumentParser:
+        added: ArgumentParser = under.add_parser(name, parents=[common], help=summary, description=summary)
+        added.set_defaults(run=run)
+        return added
+
+    def on_case(name: str, run: str, summary: str) -> ArgumentParser:
+        added = command(name, run, summary)
+        added.add_argument("case", metavar="CASE", help=CASE)
+        return added
+
+    def group(name: str, summary: str) -> Any:
+        return command(name, "", summary).add_subparsers(required=True, metavar="WHAT")
+
+    add = command("add", "cases.add", "add videos and analyse them")
+    add.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a video, or a folder of them")
+    add.add_argument("--case", metavar="NAME", help="the files are the parts of this one case")
+    add.add_argument("--procedure", metavar="NAME", help="without it: unnamed scenes, and a suggestion")
+    add.add_argument("--no-analyse", action="store_true")
+    analyse = on_case("analyse", "cases.analyse", "analyse a case, or resume its analysis")
+    analyse.add_argument("--procedure", metavar="NAME", help="set the case's procedure first")
+
+    import_ = command("import", "cases.import_files", "import case files")
+    import_.add_argument("paths", nargs="+", type=Path, metavar="FILE")
+    import_.add_argument("--case", metavar="NAME", help="import into this case")
+    on_case("export", "cases.export", "write a case file").add_argument("out", type=Path, metavar="OUT.json")
+    still = on_case("still", "cases.still", "save the frame that is on screen at a time")
+    still.add_argument("time", metavar="SECONDS", help="seconds or h:mm:ss; 0 is the first frame")
+    still.add_argument("out", type=Path, metavar="OUT.png")
+    still.add_argument("--as-recorded", action="store_true", help="keep what lies outside the endoscope's picture")
+
+    search = command("search", "search.search", "search one case or the library")
+    search.add_argument("turns", nargs="*", metavar="TURN", help="a question in quotes, then any follow-ups")
+    search.add_argument("--case", metavar="NAME", help=CASE)
+    search.add_argument("--json", action="store_true")
+    search.add_argument("--queries", type=Path, metavar="IN.jsonl", help="answer a file of queries")
+    search.add_argument("--out", type=Path, metavar="OUT.jsonl")
+
+    command("cases", "cases.list_cases", "list the library's cases")
+    on_case("twins", "cases.twins", "print a case's twins as JSON")
+    on_case("rename", "cases.rename", "rename a case").add_argument("name", metavar="NAME")
+    on_case("remove", "cases.remove", "remove a case; its video files stay")
+    command("undo", "cases.undo", "take back the last change to the library")
+    command("sample", "cases.sample", "add the drawn sample case")
+
+    command("fetch", "models.fetch", "download and build them: the only use of the network", group("models", "models"))
+
+    train, evaluate = group("train", "run a training recipe"), group("eval", "measure a recipe on held-out data")
+    starter = command("starter", "models.train_starter", "the heads for cholecystectomy", train)
+    planner = command("planner", "models.train_planner", "the planner's adapter", train)
+    text = command("text-encoder", "models.train_text_encoder", "the text encoder's adapter", train)
+    for recipe in (starter, planner, text):
+        recipe.add_argument("--out", type=Path, metavar="DIR", required=True)
+    for recipe in (planner, text):
+        recipe.add_argument("--steps", type=_positive, help="instead of the recipe's own number")
+    for recipe in (starter, command("starter", "models.evaluate_starter", "leave one video out at a time", evaluate)):
+        recipe.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
+    return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)

@@ -1,0 +1,1 @@
+"""Training recipes, and the measures that judge them."""

@@ -1,0 +1,93 @@
+"""Building each role's pack from its published model. A builder fills `out` and returns the model's width."""
+
+from __future__ import annotations
+
+import json
+import logging
+import shutil
+import warnings
+from pathlib import Path
+from typing import Any
+
+import gguf
+import torch
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+from scrubline.models.frames import SIDE
+from scrubline.models.networks import FrameNetwork, TextNetwork, load_language_model, load_text_encoder, merge_adapter
+from scrubline.models.packs import Role
+
+
+def build_frames(source: Path, out: Path) -> int:
+    network = FrameNetwork(source).eval()
+    graph = _export(network, {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, None).model_proto
+    # One scale for a whole activation tensor is ruined by SigLIP's outliers; a scale per block of 128 is not.
+    quantizer = MatMulNBitsQuantizer(graph, bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(out / "model.onnx"))
+    network.tower.half().save_pretrained(out)
+    return int(network.tower.config.hidden_size)
+
+
+def build_text(source: Path, out: Path) -> int:
+    encoder = merge_adapter(load_text_encoder(source), Role.TEXT.shipped)
+    inputs = {name: torch.ones(2, 8, dtype=torch.int64) for name in ("tokens", "mask")}
+    shapes = {name: {0: "batch", 1: "length"} for name in inputs}
+    _export(TextNetwork(encoder).eval(), inputs, shapes).save(out / "model.onnx", external_data=False)
+    shutil.copyfile(source / "tokenizer.json", out / "tokenizer.json")
+    return int(encoder.config.hidden_size)
+
+
+def build_planner(source: Path, out: Path) -> int:
+    write_gguf(merge_adapter(load_language_model(source), Role.PLANNER.shipped), source, out / "model.gguf")
+    return 0
+
+
+def write_gguf(model: Any, source: Path, path: Path) -> None:
+    """A SmolLM2 model with 8-bit matrices, and the tokenizer in `source`."""
+    config = model.config
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_block_count(config.num_hidden_layers)
+    writer.add_context_length(config.max_position_embeddings)
+    writer.add_embedding_length(config.hidden_size)
+    writer.add_feed_forward_length(config.intermediate_size)
+    writer.add_head_count(config.num_attention_heads)
+    writer.add_head_count_kv(config.num_key_value_heads)
+    writer.add_layer_norm_rms_eps(config.rms_norm_eps)
+    writer.add_rope_freq_base(config.rope_parameters["rope_theta"])
+
+    tokenizer = json.loads((source / "tokenizer.json").read_bytes())
+    vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
+    control = {token["content"] for token in tokenizer["added_tokens"]}
+    tokens = sorted(vocabulary, key=vocabulary.get)
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list(tokens)
+    writer.add_token_types([gguf.TokenType.CONTROL if token in control else gguf.TokenType.NORMAL for token in tokens])
+    writer.add_token_merges(merges)
+    writer.add_bos_token_id(config.bos_token_id)
+    writer.add_eos_token_id(config.eos_token_id)
+    writer.add_add_bos_token(False)
+    writer.add_chat_template(json.loads((source / "tokenizer_config.json").read_bytes())["chat_template"])
+
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config.num_hidden_layers)
+    for name, parameter in model.named_parameters():
+        weight = parameter.detach().float().numpy()
+        if name.endswith(("q_proj.weight", "k_proj.weight")):
+            # transformers keeps the two halves of each rotary pair apart; llama.cpp interleaves them.
+            weight = weight.reshape(-1, 2, config.head_dim // 2, weight.shape[1]).swapaxes(1, 2).reshape(weight.shape)
+        kind = gguf.GGMLQuantizationType.Q8_0 if weight.ndim == 2 else gguf.GGMLQuantizationType.F32
+        writer.add_tensor(names[name.removesuffix(".weight")] + ".weight", gguf.quantize(weight, kind), raw_dtype=kind)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def _export(network: torch.nn.Module, inputs: dict[str, torch.Tensor], shapes: Any) -> Any:
+    logging.disable(logging.WARNING)  # The exporter and the quantizer narrate every node.
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        return torch.onnx.export(network, kwargs=inputs, input_names=[*inputs], dynamic_shapes=shapes, verbose=False)
+
+
+BUILDERS = {Role.FRAMES: build_frames, Role.TEXT: build_text, Role.PLANNER: build_planner}

@@ -1,0 +1,66 @@
+"""`scrubline models fetch`: the only code that uses the network."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from scrubline.domain.errors import ModelError
+from scrubline.jobs.progress import Progress, Report
+from scrubline.models.packs import MANIFEST, Manifest, Role, models_folder, open_pack, published, recipe, sha256
+
+
+def fetch_models(report: Report) -> None:
+    """Download and build every pack that is missing, damaged or out of date."""
+    for role in Role:
+        with suppress(ModelError):
+            open_pack(role, verify=True)
+            continue
+        _refuse_to_replace_own(role)
+        if not find_spec("torch"):
+            raise ModelError(f"this build cannot make the {role} model; copy its pack into {models_folder()}")
+        from scrubline.models.convert import BUILDERS
+
+        report(Progress(f"Downloading {published(role).source}"))
+        source = source_folder(role, download=True)
+        report(Progress(f"Building the {role} model"))
+        _install(role, source, BUILDERS[role])
+
+
+def source_folder(role: Role, *, download: bool = False) -> Path:
+    """The published model's files, in the Hugging Face cache, checked against the shipped hashes."""
+    from huggingface_hub import hf_hub_download
+
+    wanted = published(role)
+    for name, digest in wanted.sha256.items():
+        try:
+            path = Path(hf_hub_download(wanted.source, name, revision=wanted.revision, local_files_only=not download))
+        except Exception as error:  # The client raises from several unrelated families.
+            cause = str(error).splitlines()[0] if download else "run `scrubline models fetch` on this machine"
+            raise ModelError(f"{wanted.source} is not available: {cause}") from error
+        if sha256(path) != digest:
+            raise ModelError(f"{path} is not the published file; delete it and fetch again")
+    return path.parent
+
+
+def _refuse_to_replace_own(role: Role) -> None:
+    folder = models_folder() / role
+    with suppress(OSError, ValueError):
+        if not Manifest.model_validate_json((folder / MANIFEST).read_bytes()).recipe:
+            raise ModelError(f"your own pack in {folder} does not match its manifest; repair or remove it")
+
+
+def _install(role: Role, source: Path, build: Callable[[Path, Path], int]) -> None:
+    folder = models_folder() / role
+    partial = folder.with_suffix(".partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    partial.mkdir(parents=True)
+    width = build(source, partial)
+    hashes = {path.name: sha256(path) for path in sorted(partial.iterdir())}
+    manifest = published(role).model_copy(update={"sha256": hashes, "recipe": recipe(role), "width": width})
+    (partial / MANIFEST).write_text(manifest.model_dump_json(indent=1))
+    shutil.rmtree(folder, ignore_errors=True)
+    partial.rename(folder)

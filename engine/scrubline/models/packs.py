@@ -1,0 +1,98 @@
+"""Where model packs live, and what their manifests say (docs/models.md)."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import BaseModel, ValidationError
+
+from scrubline.domain.errors import ModelError
+from scrubline_resources import ROOT
+
+MANIFEST = "manifest.json"
+
+
+class Role(StrEnum):
+    FRAMES = "frames"
+    TEXT = "text"
+    PLANNER = "planner"
+
+    @property
+    def shipped(self) -> Path:
+        """The folder that names the role's published model, and holds the adapter tuned for it, if any."""
+        return ROOT / "models" / self
+
+
+class Manifest(BaseModel):
+    source: str
+    revision: str = ""
+    licence: str
+    sha256: dict[str, str]
+    recipe: str = ""
+    """What `models fetch` built the pack from. Empty in a pack that a user supplied, which fetch leaves alone."""
+    width: int = 0
+    """The length of an encoder's vectors."""
+
+
+@dataclass(frozen=True)
+class ModelPack:
+    folder: Path
+    source: str
+    key: str
+    """Changes whenever the weights do."""
+    width: int
+    built_here: bool
+
+
+def models_folder() -> Path:
+    if named := os.environ.get("SCRUBLINE_MODELS"):
+        return Path(named)
+    if getattr(sys, "frozen", False):
+        return Path(sys.executable).parent / "models"
+    return user_data_path("scrubline", appauthor=False) / "models"
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def published(role: Role) -> Manifest:
+    return Manifest.model_validate_json((role.shipped / "source.json").read_bytes())
+
+
+@cache
+def recipe(role: Role) -> str:
+    adapters = map(sha256, role.shipped.glob("*.safetensors"))
+    return _digest([*published(role).sha256.values(), *adapters])
+
+
+def _digest(hashes: Iterable[str]) -> str:
+    return hashlib.sha256("".join(sorted(hashes)).encode()).hexdigest()[:16]
+
+
+def open_pack(role: Role, *, verify: bool = False) -> ModelPack:
+    """With `verify`, every file is hashed, which takes a second or two."""
+    folder = models_folder() / role
+    advice = "run `scrubline models fetch`"
+    try:
+        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+    except OSError:
+        raise ModelError(f"the {role} model is not installed in {folder.parent}; {advice}") from None
+    except ValidationError as error:
+        raise ModelError(f"the {role} model's manifest is damaged ({error.errors()[0]['msg']}); {advice}") from None
+    if manifest.recipe not in ("", recipe(role)):
+        raise ModelError(f"the {role} model was built for another version of Scrubline; {advice}")
+    for name, digest in manifest.sha256.items():
+        if not (folder / name).is_file() or (verify and sha256(folder / name) != digest):
+            raise ModelError(f"the {role} model's file {name} is missing or damaged; {advice}")
+    key = manifest.recipe or _digest(manifest.sha256.values())
+    return ModelPack(folder, manifest.source, key, manifest.width, bool(manifest.recipe))

@@ -1,0 +1,78 @@
+"""Applying one turn's plan to the conversation so far."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from scrubline.domain.episodes import Episode
+from scrubline.domain.plan import Edit, Link, Plan, Ref, Relation
+from scrubline.domain.spans import Entry
+from scrubline.search.grounding import Embed
+
+MOST_MENTIONS = 4
+TARGET_FIRST = 0.2
+"""A correction is about the target, unless it is this much more like an anchor."""
+
+_EXCLUSIONS = (Relation.NOT, Relation.WITHOUT, Relation.NEVER)
+
+
+def apply_turn(previous: Plan | None, turn: Plan, last_answer: Episode | None, embed: Embed) -> Plan:
+    def pin(ref: Ref) -> Ref:
+        return replace(ref, pinned=last_answer) if ref.is_last_answer else ref
+
+    links = tuple(Link(link.relation, tuple(map(pin, link.anchors))) for link in turn.links)
+    turn = replace(turn, target=replace(turn.target, is_last_answer=False), links=links)
+    if previous is None or turn.edit in (Edit.NEW, Edit.NONE):
+        return turn
+    if turn.edit == Edit.MOVE:
+        if turn.target.selector and not turn.target.mentions and not links:
+            return replace(previous, target=replace(previous.target, selector=turn.target.selector))
+        return turn
+    previous = replace(previous, procedure_words=turn.procedure_words or previous.procedure_words)
+    if turn.edit == Edit.NARROW:
+        return replace(previous, target=_joined(previous.target, turn.target), links=previous.links + links)
+    return _corrected(previous, turn, embed)
+
+
+def _corrected(previous: Plan, turn: Plan, embed: Embed) -> Plan:
+    ordering = [link for link in previous.links if link.relation not in _EXCLUSIONS]
+    kept, added = list(previous.links), []
+    for link in turn.links:
+        if link.relation not in _EXCLUSIONS and ordering:
+            old = ordering.pop()
+            kept.remove(old)
+            if len(old.anchors) == len(link.anchors):
+                link = Link(link.relation, tuple(map(_anchor_again, old.anchors, link.anchors)))
+        added.append(link)
+    plan = replace(previous, links=(*kept, *added))
+
+    aim = _most_like(turn.target, previous.refs(), embed) if turn.target.mentions and not added else previous.target
+
+    def correct(ref: Ref) -> Ref:
+        return _joined(ref, turn.target, correcting=True) if ref is aim else ref
+
+    links = tuple(Link(link.relation, tuple(map(correct, link.anchors))) for link in plan.links)
+    return replace(plan, target=correct(plan.target), links=links)
+
+
+def _anchor_again(old: Ref, new: Ref) -> Ref:
+    """ "After it, I mean" keeps the anchor; "after the test, I mean" brings its own."""
+    return new if new.mentions else _joined(old, new)
+
+
+def _joined(old: Ref, new: Ref, *, correcting: bool = False) -> Ref:
+    earlier = old.mentions
+    if correcting and new.mentions:
+        earlier = tuple(replace(mention, superseded=True) for mention in earlier)
+    return replace(old, mentions=(earlier + new.mentions)[-MOST_MENTIONS:], selector=new.selector or old.selector)
+
+
+def _most_like(correction: Ref, refs: list[Ref], embed: Embed) -> Ref:
+    """`refs` starts with the target."""
+    named = [ref for ref in refs if ref.mentions]
+    if len(named) < 2:
+        return (named or refs)[0]
+    mentions = [ref.mentions[-1] for ref in (correction, *named)]
+    new, *old = embed([f"{mention.words} {Entry.parse(mention.imagined).text}" for mention in mentions])
+    likeness = [float(new @ vector) + TARGET_FIRST * (ref is refs[0]) for ref, vector in zip(named, old, strict=True)]
+    return named[likeness.index(max(likeness))]

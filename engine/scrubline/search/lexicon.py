@@ -1,0 +1,76 @@
+"""Words as search compares them: stemmed, spelling mended, and tagged with the synonym groups they belong to."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import snowballstemmer
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from scrubline.formats.procedure_pack import read_table
+from scrubline_resources import ROOT
+
+LONGEST_PHRASE = 4
+
+
+class Word(NamedTuple):
+    stem: str
+    groups: frozenset[int]
+    """The lexicon's groups that hold this word, alone or as part of a phrase around it."""
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    return str(snowballstemmer.stemmer("english").stemWord(word))
+
+
+def _split(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"['\u2019]s\b", "", text.casefold()))
+
+
+class Lexicon:
+    def __init__(self) -> None:
+        self._stop_words = {word for row in read_table(ROOT / "stop-words.txt") for word in row}
+        self._groups: dict[tuple[str, ...], set[int]] = {}
+        self._spellings = set(self._stop_words)
+        for group, phrases in enumerate(read_table(ROOT / "lexicon.txt")):
+            for words in map(_split, phrases):
+                self._spellings.update(words)
+                self._groups.setdefault(tuple(map(_stem, words)), set()).add(group)
+        self._stems = set(map(_stem, self._spellings))
+
+    def read(self, text: str) -> list[Word]:
+        """The words that carry meaning."""
+        words = _split(text)
+        stems = [_stem(word) for word in words]
+        groups: list[set[int]] = [set() for _ in words]
+        for start in range(len(words)):
+            for end in range(start + 1, min(start + LONGEST_PHRASE, len(words)) + 1):
+                for own in groups[start:end]:
+                    own.update(self._groups.get(tuple(stems[start:end]), ()))
+        kept = [n for n, word in enumerate(words) if word not in self._stop_words]
+        return [Word(stems[n], frozenset(groups[n])) for n in kept]
+
+    def mend(self, text: str, spellings: Collection[str]) -> str:
+        """`text` with each unknown word replaced by a known one that is a slip of the finger away."""
+        mended = []
+        for word in _split(text):
+            if len(word) >= 5 and word not in spellings and _stem(word) not in self._stems:
+                choices = [known for known in sorted({*spellings, *self._spellings}) if known[0] == word[0]]
+                found = process.extractOne(word, choices, scorer=OSA.distance, score_cutoff=1 + (len(word) >= 9))
+                word = found[0] if found else word
+            mended.append(word)
+        return " ".join(mended)
+
+    @staticmethod
+    def spellings(texts: Collection[str]) -> set[str]:
+        return {word for text in texts for word in _split(text)}
+
+
+@cache
+def shipped_lexicon() -> Lexicon:
+    return Lexicon()

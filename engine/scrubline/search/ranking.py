@@ -1,0 +1,85 @@
+"""Putting exact matches and similar passages in one order."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from scrubline.domain.case import Case
+from scrubline.domain.intervals import SECOND, overlap
+from scrubline.domain.passages import PassageKind
+from scrubline.domain.plan import Edit, Plan, Selector
+from scrubline.search.answers import Hit
+from scrubline.search.matching import Match
+from scrubline.search.similarity import Scored, whole_passages
+
+MOST_HITS = 100
+SAME_MOMENT = 0.7
+"""Two hits that share this much of their time are one."""
+
+# Among equal matches, the better is the one whose clip is more like the question, and then the longer.
+TWIN_WEIGHT = 0.01
+LENGTH_WEIGHT = 0.003
+
+LEAST_FOR_TEXT = 0.33
+LEAST_FOR_OFF_TOPIC = 0.5
+LEAST_FOR_TWIN = 0.55
+
+
+def rank(
+    plan: Plan, matches: Sequence[Match], passages: Sequence[Scored], grounded: bool, cases: Mapping[str, Case]
+) -> tuple[list[Hit], Match | None]:
+    """The hits, best first, and the match behind the first, if it has one."""
+    twins: dict[str, list[Scored]] = defaultdict(list)
+    for scored in passages:
+        if scored[0].kind == PassageKind.TWIN:
+            twins[scored[0].case_id].append(scored)
+
+    def order(match: Match) -> tuple[float, ...]:
+        episode = match.found.episode
+        if plan.target.selector in (Selector.LONGEST, Selector.SHORTEST):
+            return -match.score, episode.length_us * (-1 if plan.target.selector == Selector.LONGEST else 1)
+        around = [fit for twin, fit in twins[episode.case_id] if overlap((twin.start_us, twin.end_us), episode.range)]
+        length = math.log1p(episode.length_us / SECOND)
+        return -match.score, -TWIN_WEIGHT * max(around, default=0) - LENGTH_WEIGHT * length
+
+    ranked = sorted((match for match in matches if match.found.episode.case_id in cases), key=order)
+    found: list[tuple[Hit, Match | None]] = [
+        (_hit(match, ranked[0], cases), match) for match in ranked[: 5 * MOST_HITS]
+    ]
+
+    least = LEAST_FOR_OFF_TOPIC if plan.edit == Edit.NONE else LEAST_FOR_TEXT
+    similar = [(passage, fit) for passage, fit in whole_passages(passages) if fit >= least]
+    if not grounded and plan.edit != Edit.NONE and not plan.links:
+        similar += [(twin, fit) for own in twins.values() for twin, fit in own if fit >= LEAST_FOR_TWIN]
+    for passage, fit in similar:
+        if case := cases.get(passage.case_id):
+            loose = passage.kind == PassageKind.TWIN or bool(ranked and ranked[0].score > fit)
+            hit = Hit(
+                case.id, case.name, passage.start_us, passage.end_us, passage.text, passage.origin, fit, (), loose
+            )
+            found.append((hit, None))
+
+    found.sort(key=lambda pair: -pair[0].score)
+    hits: list[Hit] = []
+    for hit, _ in found:
+        if len(hits) < MOST_HITS and not any(_same_moment(hit, kept) for kept in hits):
+            hits.append(hit)
+    return hits, found[0][1] if found else None
+
+
+def _hit(match: Match, best: Match, cases: Mapping[str, Case]) -> Hit:
+    episode, anchors = match.found
+    title = episode.entry.text
+    if match.is_gap:
+        title = f"between {' and '.join(anchor.entry.text for anchor in anchors)}" if anchors else "the whole case"
+    origin = min((one.origin for one in (episode, *anchors)), key=lambda kind: kind.rank)
+    alternative = not match.selected or match.names != best.names
+    case = cases[episode.case_id]
+    return Hit(case.id, case.name, *episode.range, title, origin, match.score, anchors, alternative)
+
+
+def _same_moment(a: Hit, b: Hit) -> bool:
+    whole = max(a.end_us, b.end_us) - min(a.start_us, b.start_us)
+    return a.case_id == b.case_id and overlap((a.start_us, a.end_us), (b.start_us, b.end_us)) >= SAME_MOMENT * whole

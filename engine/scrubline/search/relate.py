@@ -1,0 +1,137 @@
+"""Order, overlap and counting, computed exactly on the episodes of one case."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scrubline.domain.episodes import Episode
+from scrubline.domain.intervals import SECOND, Range, merge, overlap, subtract
+from scrubline.domain.plan import Relation, Selector
+from scrubline.domain.procedure import Procedure
+
+FLICKER_US = 15 * SECOND
+"""A break this short does not end an episode."""
+SLIVER_US = 10 * SECOND
+"""Less than this, and less than half of an episode, is only a loose boundary."""
+PROMPTING_US = 300 * SECOND
+"""How far apart a cause and its response may be when a pack's knowledge, and not nearness, pairs them."""
+
+ORDINALS = {
+    Selector.FIRST: 0,
+    Selector.SECOND: 1,
+    Selector.THIRD: 2,
+    Selector.FOURTH: 3,
+    Selector.FIFTH: 4,
+    Selector.SIXTH: 5,
+    Selector.LAST: -1,
+    Selector.PENULTIMATE: -2,
+}
+
+
+class Found(NamedTuple):
+    episode: Episode
+    anchors: tuple[Episode, ...] = ()
+
+
+def select(selector: Selector | None, episodes: Sequence[Episode]) -> list[int]:
+    """The positions that a selector picks from episodes in time order."""
+    positions = list(range(len(episodes)))
+    if selector in ORDINALS:
+        return positions[ORDINALS[selector] :][:1] if -len(episodes) <= ORDINALS[selector] else []
+    if selector in (Selector.LONGEST, Selector.SHORTEST):
+        return sorted(positions, key=lambda n: episodes[n].length_us, reverse=selector == Selector.LONGEST)[:1]
+    return positions[1:] if selector == Selector.AGAIN else positions
+
+
+def relate(
+    relation: Relation, targets: Sequence[Found], anchors: Sequence[Sequence[Episode]], procedure: Procedure
+) -> list[Found]:
+    """The targets that stand in `relation` to the anchors, trimmed to the part that does. All are in time order."""
+    own = anchors[0]
+    if relation == Relation.NEVER:
+        return [] if own else list(targets)
+    if relation == Relation.WITHOUT:
+        return _within(targets, subtract((0, 2**62), (anchor.range for anchor in own)), ())
+    if not all(anchors):
+        return []
+    if relation == Relation.DURING:
+        return _during(targets, own)
+
+    targets = [target for target in targets if not any(target.episode in group for group in anchors)]
+    if relation == Relation.BEFORE:
+        return _within(targets, [(0, own[0].start_us)], own[:1])
+    if relation == Relation.AFTER:
+        return _within(targets, [(own[0].end_us, 2**62)], own[:1])
+    if relation == Relation.BETWEEN:
+        return [found for gap in gaps(own, anchors[1]) for found in _within(targets, [gap.episode.range], gap.anchors)]
+    backwards = relation in (Relation.PREVIOUS, Relation.CAUSE)
+    nearest = (
+        _nearest(targets, anchor, backwards)
+        if relation in (Relation.PREVIOUS, Relation.NEXT)
+        else _prompted(targets, anchor, backwards, procedure)
+        for anchor in own
+    )
+    return list({found.episode: found for found in nearest if found}.values())
+
+
+def gaps(first: Sequence[Episode], second: Sequence[Episode]) -> list[Found]:
+    """Each stretch from the end of one kind to the start of the other; the other way round if there is none."""
+    for opening, closing in ((first, second), (second, first)):
+        found = []
+        for later in closing:
+            earlier = max((a for a in opening if a.start_us < later.start_us), key=lambda a: a.end_us, default=None)
+            if earlier and earlier.end_us < later.start_us and all(earlier != gap.anchors[0] for gap in found):
+                found.append(Found(earlier.cut((earlier.end_us, later.start_us)), (earlier, later)))
+        if found:
+            return found
+    return []
+
+
+def _within(targets: Sequence[Found], allowed: Sequence[Range], anchors: Sequence[Episode]) -> list[Found]:
+    return [
+        Found(episode.cut((max(episode.start_us, start), min(episode.end_us, end))), (*earlier, *anchors))
+        for episode, earlier in targets
+        for start, end in allowed
+        if overlap(episode.range, (start, end)) >= min(SLIVER_US, episode.length_us / 2)
+    ]
+
+
+def _during(targets: Sequence[Found], anchors: Sequence[Episode]) -> list[Found]:
+    found = []
+    for episode, earlier in targets:
+        touching = [
+            anchor
+            for anchor in anchors
+            if overlap(episode.range, anchor.range) >= min(SLIVER_US, episode.length_us, anchor.length_us) / 3
+        ]
+        for start, end in merge((anchor.range for anchor in touching), FLICKER_US):
+            piece = (max(start, episode.start_us), min(end, episode.end_us))
+            found.append(Found(episode.cut(piece), (*earlier, *(a for a in touching if overlap(a.range, piece)))))
+    return found
+
+
+def _on_one_side(targets: Sequence[Found], anchor: Episode, backwards: bool) -> list[Found]:
+    """Nearest first."""
+    if backwards:
+        return sorted(_within(targets, [(0, anchor.start_us)], [anchor]), key=lambda found: -found.episode.end_us)
+    return sorted(_within(targets, [(anchor.end_us, 2**62)], [anchor]), key=lambda found: found.episode.start_us)
+
+
+def _nearest(targets: Sequence[Found], anchor: Episode, backwards: bool) -> Found | None:
+    return next(iter(_on_one_side(targets, anchor, backwards)), None)
+
+
+def _prompted(targets: Sequence[Found], anchor: Episode, backwards: bool, procedure: Procedure) -> Found | None:
+    """The pack says what prompts what, and time says which instance. A response may begin before its cause ends."""
+    side = _on_one_side(targets, anchor, backwards)
+    if not backwards:
+        begun = [found for found in targets if anchor.start_us < found.episode.start_us < anchor.end_us]
+        side = [Found(episode, (*earlier, anchor)) for episode, earlier in begun] + side
+
+    def paired(episode: Episode) -> bool:
+        cause, response = (episode, anchor) if backwards else (anchor, episode)
+        near = response.start_us - cause.end_us <= PROMPTING_US
+        return near and procedure.prompts_response(cause.entry, response.entry)
+
+    return next((found for found in side if paired(found.episode)), side[0] if side else None)
