@@ -1,0 +1,57 @@
+"""Opening the window."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QLoggingCategory, QTimer
+from PySide6.QtWidgets import QApplication
+
+from scrubline.domain.errors import LibraryError
+from scrubline.library import Library
+from scrubline_desktop import theme
+from scrubline_desktop.state import Tone
+from scrubline_desktop.tasks import explain
+from scrubline_desktop.widgets.dialogs import Choice, Dialog
+from scrubline_desktop.window import Window
+
+
+def run(folder: Path | None) -> int:
+    """Show the library in `folder`, or the default one, until the window is closed. Returns the exit status."""
+    QLoggingCategory.setFilterRules("qt.multimedia.*=false")
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("Scrubline")
+    theme.apply(app)
+    try:
+        library = Library(folder)
+    except LibraryError as error:
+        print(f"scrubline: {error}", file=sys.stderr, flush=True)
+        if app.platformName() not in ("offscreen", "minimal"):  # There, nobody could close a dialog.
+            Dialog(None, "The library cannot be opened", [explain(error)], Choice("Close", style="primary")).exec()
+        return 1
+    with library:
+        window = Window(library)
+        try:
+            return _show(app, window)
+        finally:
+            window.close()
+
+
+def _show(app: QApplication, window: Window) -> int:
+    # The default hook prints the exception's message, which may hold a name or a question.
+    sys.excepthook = lambda _, error, __: window.state.notify(explain(error), Tone.ERROR)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
+    # Python handles a signal only when it next runs, which in an idle window could be never.
+    heartbeat = QTimer(window, interval=250)
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+
+    room = window.screen().availableSize()
+    window.resize(window.size().expandedTo(room * 0.8).boundedTo(room))
+    window.show()
+    QTimer.singleShot(300, window, window.prepare_search)
+    return app.exec()

@@ -1,0 +1,1 @@
+"""Turning the playhead into pictures and sound."""

@@ -1,0 +1,37 @@
+"""Frames as Qt images. These functions decode, so they run off the GUI thread."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtGui import QImage
+
+from scrubline.domain.case import Case
+from scrubline.media.recording import Recording
+
+
+@dataclass(frozen=True)
+class Picture:
+    """What is on screen during [start_us, end_us)."""
+
+    start_us: int
+    end_us: int
+    image: QImage
+
+    def covers(self, time_us: int) -> bool:
+        return self.start_us <= time_us < self.end_us
+
+
+def read_picture(recording: Recording, time_us: int, max_height: int) -> Picture:
+    frame = recording.frame_at(time_us, max_height)
+    pixels = np.ascontiguousarray(frame.pixels)
+    height, width = pixels.shape[:2]
+    borrowed = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    # The conversion copies the pixels, into the format that Qt paints fastest.
+    return Picture(frame.start_us, frame.end_us, borrowed.convertToFormat(QImage.Format.Format_RGB32))
+
+
+def read_thumbnail(case: Case, time_us: int, max_height: int) -> QImage:
+    with Recording(case.videos) as recording:
+        return read_picture(recording, time_us, max_height).image

@@ -1,0 +1,95 @@
+"""Sound that follows the playhead. Without a device, or without Qt Multimedia, play is silent."""
+
+from __future__ import annotations
+
+import queue
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QIODevice
+
+from scrubline.domain.intervals import SECOND
+from scrubline.media.audio import AUDIO_RATE, BYTES_PER_SAMPLE
+from scrubline.media.recording import Recording
+from scrubline_desktop.tasks import Lane, Task, Tasks
+
+if TYPE_CHECKING:
+    from PySide6.QtMultimedia import QAudioSink
+
+_BYTES_PER_SECOND = AUDIO_RATE * BYTES_PER_SAMPLE
+_BUFFER_BYTES = _BYTES_PER_SECOND // 4
+_CHUNK_BYTES = _BYTES_PER_SECOND // 50
+_DRIFT_US = 80_000
+
+
+class Sound:
+    """The playhead is the clock: sound that falls behind it is dropped, and sound that runs ahead waits."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self._started = False
+        self._playing: tuple[QAudioSink, QIODevice, Task] | None = None
+        self._chunks: queue.Queue[bytes] = queue.Queue()
+        self._next_us = 0.0
+
+    def keep_up(self, recording: Recording, playhead_us: int) -> None:
+        """Call every few milliseconds during play."""
+        if not self._started:
+            self._started = True
+            self._start(recording, playhead_us)
+        if not self._playing:
+            return
+        sink, device, _ = self._playing
+        while not self._chunks.empty() and (free := sink.bytesFree()) >= _CHUNK_BYTES:
+            heard_us = self._next_us - (sink.bufferSize() - free) * SECOND / _BYTES_PER_SECOND
+            if heard_us > playhead_us + _DRIFT_US:
+                break
+            chunk = self._chunks.get()
+            self._next_us += len(chunk) * SECOND / _BYTES_PER_SECOND
+            if heard_us > playhead_us - _DRIFT_US:
+                device.write(chunk)
+
+    def stop(self) -> None:
+        if self._playing:
+            sink, _, reading = self._playing
+            reading.cancel()
+            sink.reset()
+            sink.stop()
+        self._started, self._playing = False, None
+
+    def _start(self, recording: Recording, start_us: int) -> None:
+        sink = _open_sink()
+        if sink is None or not (device := sink.start()):
+            return
+        chunks = self._chunks = queue.Queue(50)
+        self._next_us = start_us
+
+        def read(task: Task) -> None:
+            for data in recording.audio(start_us):
+                for at in range(0, len(data), _CHUNK_BYTES):
+                    while not task.cancelled.is_set():
+                        with suppress(queue.Full):
+                            chunks.put(data[at : at + _CHUNK_BYTES], timeout=0.05)
+                            break
+                if task.cancelled.is_set():
+                    return
+
+        # The picture already says why a file cannot be read.
+        self._playing = sink, device, self._tasks.run(Lane.SOUND, read, failed=lambda _: None)
+
+
+def _open_sink() -> QAudioSink | None:
+    try:
+        from PySide6.QtMultimedia import QAudioFormat, QAudioSink, QMediaDevices
+    except ImportError:  # It links to system libraries that many machines lack.
+        return None
+    output = QMediaDevices.defaultAudioOutput()
+    if output.isNull():
+        return None
+    layout = QAudioFormat()
+    layout.setSampleRate(AUDIO_RATE)
+    layout.setChannelCount(2)
+    layout.setSampleFormat(QAudioFormat.SampleFormat.Int16)
+    sink = QAudioSink(output, layout)
+    sink.setBufferSize(_BUFFER_BYTES)
+    return sink

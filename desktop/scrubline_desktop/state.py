@@ -1,0 +1,165 @@
+"""What the window is showing, apart from the widgets that show it. GUI thread only."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from PySide6.QtCore import QObject, Signal
+
+from scrubline.domain.case import Case
+from scrubline.domain.intervals import SECOND
+from scrubline.domain.spans import Span, Track
+from scrubline.library import Timeline
+from scrubline.search.answers import Hit
+
+SPEEDS = (0.25, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0)
+
+_JUST_STARTED_US = SECOND
+"""Going back from this close to a phase's start goes to the phase before, so that the key works during play."""
+
+
+class Tone(Enum):
+    DONE = auto()
+    WARNING = auto()
+    ERROR = auto()
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    tone: Tone = Tone.DONE
+
+
+class ViewState(QObject):
+    library_changed = Signal()
+    case_changed = Signal()
+    """Another case is open, or the open one has changed."""
+    timeline_changed = Signal()
+    playhead_moved = Signal()
+    jumped = Signal()
+    """The playhead was moved by something other than play."""
+    transport_changed = Signal()
+    hits_changed = Signal()
+    activity_changed = Signal()
+    noticed = Signal(Notice)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.cases: dict[str, Case] = {}
+        self.procedures: tuple[str, ...] = ()
+        self.last_change: str | None = None
+        self.case: Case | None = None
+        self.timeline: Timeline | None = None
+        """None until the open case's has been read."""
+        self.playhead_us = 0
+        self.playing = False
+        self.speed = 1.0
+        self.muted = False
+        self.hits: tuple[Hit, ...] = ()
+        self.selected_hit: Hit | None = None
+        self.activity = ""
+        """The change to the library that is under way, in words."""
+
+    @property
+    def last_us(self) -> int:
+        return max(0, self.case.duration_us - 1) if self.case else 0
+
+    def set_library(self, cases: Sequence[Case], procedures: Sequence[str], last_change: str | None) -> None:
+        """The newest case comes first, and opens if the open one has gone."""
+        self.cases = {case.id: case for case in reversed(cases)}
+        self.procedures, self.last_change = tuple(procedures), last_change
+        if self.case and self.case.id in self.cases:
+            self.open_case(self.case.id)
+        else:
+            self.open_case(next(iter(self.cases), None))
+        self.library_changed.emit()
+
+    def open_case(self, case_id: str | None, time_us: int = 0) -> None:
+        """`time_us` applies if it is not the case already open."""
+        before, self.case = self.case, self.cases.get(case_id or "")
+        if before == self.case:
+            return
+        if not before or before.id != case_id:
+            self.timeline = None
+            self.playhead_us = min(time_us, self.last_us)
+            self.set_playing(False)
+            self.timeline_changed.emit()
+        self.playhead_us = min(self.playhead_us, self.last_us)
+        self.case_changed.emit()
+        self.playhead_moved.emit()
+
+    def open_neighbour(self, step: int) -> None:
+        if self.case:
+            ids = list(self.cases)
+            self.open_case(ids[max(0, min(len(ids) - 1, ids.index(self.case.id) + step))])
+
+    def set_timeline(self, timeline: Timeline) -> None:
+        if self.case and self.case.id == timeline.case.id:
+            self.timeline = timeline
+            self.timeline_changed.emit()
+
+    def advance(self, time_us: int) -> None:
+        self.playhead_us = max(0, min(time_us, self.last_us))
+        self.playhead_moved.emit()
+
+    def seek(self, time_us: int) -> None:
+        self.advance(time_us)
+        self.jumped.emit()
+
+    def skip(self, seconds: int) -> None:
+        self.seek(self.playhead_us + seconds * SECOND)
+
+    def segments(self) -> list[Span]:
+        """The coarsest division of the case that there is."""
+        tracks = (Track.PHASES, Track.STEPS, Track.SCENES)
+        return next(filter(None, map(self.timeline.spans, tracks)), []) if self.timeline else []
+
+    def next_segment(self) -> None:
+        starts = (span.start_us for span in self.segments() if span.start_us > self.playhead_us)
+        self.seek(min(starts, default=self.playhead_us))
+
+    def previous_segment(self) -> None:
+        starts = (span.start_us for span in self.segments())
+        margin_us = _JUST_STARTED_US * (self.speed if self.playing else 1)
+        self.seek(max((start for start in starts if start < self.playhead_us - margin_us), default=0))
+
+    def set_playing(self, playing: bool) -> None:
+        if playing and self.playhead_us >= self.last_us:
+            self.seek(0)
+        self.playing = playing and self.last_us > 0
+        self.transport_changed.emit()
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
+        self.transport_changed.emit()
+
+    def shift_speed(self, step: int) -> None:
+        self.set_speed(SPEEDS[max(0, min(len(SPEEDS) - 1, SPEEDS.index(self.speed) + step))])
+
+    def set_muted(self, muted: bool) -> None:
+        self.muted = muted
+        self.transport_changed.emit()
+
+    def set_hits(self, hits: Sequence[Hit]) -> None:
+        self.hits, self.selected_hit = tuple(hits), None
+        self.hits_changed.emit()
+
+    def go_to_hit(self, hit: Hit, among: Sequence[Hit]) -> None:
+        if hit.case_id not in self.cases:
+            self.notify("That case is no longer in the library.", Tone.WARNING)
+            return
+        playing = self.playing
+        self.open_case(hit.case_id, hit.start_us)
+        self.seek(hit.start_us)
+        self.set_playing(playing)
+        self.hits, self.selected_hit = tuple(among), hit
+        self.hits_changed.emit()
+
+    def set_activity(self, text: str) -> None:
+        self.activity = text
+        self.activity_changed.emit()
+
+    def notify(self, text: str, tone: Tone = Tone.DONE) -> None:
+        self.noticed.emit(Notice(text, tone))

@@ -1,0 +1,1 @@
+"""The parts of the window. They draw the view state and pass on what the user does."""

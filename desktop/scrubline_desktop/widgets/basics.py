@@ -1,0 +1,198 @@
+"""Small widgets and layouts. All text that could come from a user goes through these, which never read it as HTML."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from scrubline_desktop import theme
+
+Box = TypeVar("Box", bound=QBoxLayout)
+Item = QWidget | QLayout | None
+"""In a row or column, None is a gap that stretches."""
+Margins = tuple[int, int, int, int]
+
+DOT = "  \u00b7  "
+
+
+class Text(QLabel):
+    """`style` names a rule of the theme's style sheet."""
+
+    def __init__(self, text: str = "", style: str = "", *, wrap: bool = False, centred: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setObjectName(style)
+        self.setWordWrap(wrap)
+        if wrap:
+            self.setMinimumWidth(40)  # Or one long word would widen the window.
+        if centred:
+            self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+
+
+class Line(Text):
+    """One line, cut short with an ellipsis, and whole in its tooltip."""
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.fontMetrics().horizontalAdvance(self._flat()) + 2, self.fontMetrics().height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip:
+            self.setToolTip(plain_tip(self.text()) if self.sizeHint().width() > self.width() else "")
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            shown = self.fontMetrics().elidedText(self._flat(), Qt.TextElideMode.ElideRight, self.width())
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+    def _flat(self) -> str:
+        return " ".join(self.text().splitlines())
+
+
+class Glyph(QLabel):
+    def __init__(self, name: str, colour: str = theme.MUTED, size: int = 18) -> None:
+        super().__init__()
+        self._size = size
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.show_icon(name, colour)
+
+    def show_icon(self, name: str, colour: str) -> None:
+        self.setPixmap(theme.icon(name, colour).pixmap(self._size))
+
+
+class ProgressLine(QProgressBar):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTextVisible(False)
+        self.set_fraction(None)
+
+    def set_fraction(self, fraction: float | None) -> None:
+        self.setRange(0, 0 if fraction is None else 1000)
+        self.setValue(round(1000 * (fraction or 0)))
+
+
+class OwnKeys(QObject):
+    """While the widget has the focus, these keys go to it and not to the window's shortcuts."""
+
+    def __init__(self, widget: QWidget, *keys: Qt.Key) -> None:
+        super().__init__(widget)
+        self._keys = keys
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and event.key() in self._keys:
+            event.accept()
+            return True
+        return False
+
+
+def plain_tip(*lines: str) -> str:
+    """Qt guesses whether a tooltip is HTML, so it is given HTML that shows the text as it is."""
+    return "<qt>" + "<br>".join(html.escape(line).replace(" ", "&nbsp;" if len(line) < 70 else " ") for line in lines)
+
+
+def button(text: str, clicked: Callable[[], object], style: str = "", icon: str = "") -> QPushButton:
+    made = QPushButton(text.replace("&", "&&"))
+    made.setObjectName(style)
+    if icon:
+        made.setIcon(theme.icon(icon, theme.STAGE if style == "primary" else theme.MUTED))
+    made.clicked.connect(lambda: clicked())
+    _make_pressable(made)
+    return made
+
+
+def icon_button(icon: str, tip: str, clicked: Callable[[], object] | None = None, style: str = "") -> QToolButton:
+    made = QToolButton()
+    made.setObjectName(style)
+    if icon:
+        made.setIcon(theme.icon(icon, theme.STAGE if style else theme.MUTED))
+    made.setIconSize(QSize(18, 18))
+    made.setFixedSize(*((34, 34) if style else (30, 30)))
+    made.setToolTip(tip)
+    made.setAccessibleName(tip)
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    _make_pressable(made)
+    return made
+
+
+def action_button(icon: str, action: QAction, style: str = "") -> QToolButton:
+    key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+    made = icon_button(icon, action.iconText() + (f"  ({key})" if key else ""), action.trigger, style)
+    made.setEnabled(action.isEnabled())
+    action.enabledChanged.connect(made.setEnabled)
+    return made
+
+
+def row(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), items, spacing, margins)
+
+
+def column(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, spacing, margins)
+
+
+def frame(layout: QLayout, style: str = "clear") -> QFrame:
+    made = QFrame()
+    made.setObjectName(style)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    area.viewport().setObjectName("clear")
+    return area
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def _make_pressable(widget: QWidget) -> None:
+    # A click leaves the focus where it was, so that Space still plays afterwards.
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.setCursor(Qt.CursorShape.PointingHandCursor)
+    OwnKeys(widget, Qt.Key.Key_Space)
+
+
+def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(*margins)
+    for item in items:
+        if item is None:
+            box.addStretch(1)
+        elif isinstance(item, QWidget):
+            box.addWidget(item)
+        else:
+            box.addLayout(item)
+    return box

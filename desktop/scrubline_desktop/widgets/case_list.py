@@ -1,0 +1,146 @@
+"""The library's cases, newest first."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from scrubline.domain.captions import sentence_case
+from scrubline.domain.case import Analysis, Case
+from scrubline.domain.intervals import clock
+from scrubline_desktop import theme
+from scrubline_desktop.analysis import Analyses, Stage
+from scrubline_desktop.commands import Command
+from scrubline_desktop.state import ViewState
+from scrubline_desktop.widgets.basics import OwnKeys, Text, button, column, plain_tip, row
+from scrubline_desktop.widgets.menus import Actions, case_menu
+
+Index = QModelIndex | QPersistentModelIndex
+
+_STAGE_COLOURS = {
+    Stage.CHOOSING: theme.WARNING,
+    Stage.RUNNING: theme.ACCENT,
+    Stage.CANCELLED: theme.WARNING,
+    Stage.FAILED: theme.ERROR,
+}
+
+
+def procedure_name(case: Case) -> str:
+    return sentence_case(case.procedure) or "No procedure"
+
+
+class CaseList(QFrame):
+    def __init__(self, state: ViewState, analyses: Analyses, actions: Actions) -> None:
+        super().__init__()
+        self.setObjectName("panel")
+        self.setMinimumWidth(210)
+        self._state = state
+        self._model = _Cases(self)
+        self._menu = case_menu(self, actions)
+        self._count = Text(style="small")
+        view = self.view = QListView()
+        view.setObjectName("cases")
+        view.setAccessibleName("Cases")
+        view.setModel(self._model)
+        view.setItemDelegate(_Row(view, self._model, analyses))
+        view.setUniformItemSizes(True)
+        view.setMouseTracking(True)
+        view.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        view.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._show_menu)
+        view.selectionModel().currentChanged.connect(self._open)
+        OwnKeys(view, Qt.Key.Key_Up, Qt.Key.Key_Down)
+
+        add = button("Add video", actions[Command.ADD_VIDEOS].trigger, icon="plus")
+        import_ = button("Import", actions[Command.IMPORT].trigger, icon="import")
+        heading = row(Text("Cases", "heading"), None, self._count, margins=(16, 18, 16, 4))
+        self.setLayout(column(heading, view, row(add, import_, spacing=6, margins=(10, 2, 10, 12))))
+        state.library_changed.connect(self._fill)
+        state.case_changed.connect(self._select)
+        analyses.changed.connect(view.viewport().update)
+        self._fill()
+
+    def _fill(self) -> None:
+        self._model.replace(list(self._state.cases.values()))
+        self._count.setText(str(len(self._state.cases)))
+        self._select()
+
+    def _select(self) -> None:
+        ids = [case.id for case in self._model.cases]
+        if self._state.case and self._state.case.id in ids:
+            self.view.setCurrentIndex(self._model.index(ids.index(self._state.case.id)))
+
+    def _open(self, index: QModelIndex) -> None:
+        if index.isValid():
+            self._state.open_case(self._model.cases[index.row()].id)
+
+    def _show_menu(self, at: QPoint) -> None:
+        if self.view.indexAt(at).isValid():
+            self._menu.popup(self.view.viewport().mapToGlobal(at))
+
+
+class _Cases(QAbstractListModel):
+    def __init__(self, parent: QFrame) -> None:
+        super().__init__(parent)
+        self.cases: list[Case] = []
+
+    def replace(self, cases: list[Case]) -> None:
+        self.beginResetModel()
+        self.cases = cases
+        self.endResetModel()
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.cases)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        case = self.cases[index.row()]
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(case.name, procedure_name(case))
+        return case.name if role == Qt.ItemDataRole.DisplayRole else None
+
+
+class _Row(QStyledItemDelegate):
+    def __init__(self, view: QListView, model: _Cases, analyses: Analyses) -> None:
+        super().__init__(view)
+        self._model, self._analyses = model, analyses
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(100, 76)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        case = self._model.cases[index.row()]
+        status = self._analyses.status(case)
+        card = option.rect.adjusted(8, 2, -8, -2)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        selected = option.state & QStyle.StateFlag.State_Selected
+        if selected or option.state & QStyle.StateFlag.State_MouseOver:
+            painter.setPen(QColor(theme.FAINT if option.state & QStyle.StateFlag.State_HasFocus else "transparent"))
+            painter.setBrush(QColor(theme.HOVER if selected else theme.RAISED))
+            painter.drawRoundedRect(card, 8, 8)
+
+        def write(text: str, box: QRect, colour: str, font: QFont, side: Qt.AlignmentFlag) -> None:
+            painter.setFont(font)
+            painter.setPen(QColor(colour))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+            painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, shown)
+
+        left, right, small = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight, theme.font(12)
+        first = QRect(card.left() + 10, card.top() + 8, card.width() - 20, 18)
+        last = first.translated(0, 38)
+        write(case.name, first, theme.TEXT, theme.font(13, QFont.Weight.DemiBold), left)
+        write(procedure_name(case), first.translated(0, 19), theme.MUTED, small, left)
+        write(clock(case.duration_us), last, theme.MUTED, small, right)
+        colour = _STAGE_COLOURS.get(status.stage)
+        write(self._analyses.summary(case), last.adjusted(13, 0, -48, 0), colour or theme.MUTED, small, left)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour or (theme.ACCENT if case.analysis == Analysis.RECOGNISED else theme.FAINT)))
+        painter.drawEllipse(QRectF(last.left(), last.top() + 5.5, 7, 7))
+        if status.progress and status.progress.fraction:
+            painter.drawRoundedRect(
+                QRectF(last.left(), last.bottom() + 3, last.width() * status.progress.fraction, 2), 1, 1
+            )
+        painter.restore()

@@ -1,0 +1,70 @@
+"""Questions to the user. None blocks the event loop: the answer arrives by callback."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+from scrubline_desktop.widgets.basics import Item, Text, button, column, row
+
+
+class Choice(NamedTuple):
+    title: str
+    chosen: Callable[[], object] | None = None
+    style: str = ""
+
+
+CANCEL = Choice("Cancel")
+
+
+class Dialog(QDialog):
+    """Enter takes the primary choice, or else the first, so it never takes a destructive one."""
+
+    def __init__(self, parent: QWidget | None, title: str, body: Sequence[str | Item], *choices: Choice) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Scrubline")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.buttons = {one.title: button(one.title, self._taking(one), one.style) for one in choices}
+        parts = [Text(part, "muted", wrap=True) if isinstance(part, str) else part for part in body]
+        buttons = row(None, *self.buttons.values(), margins=(0, 10, 0, 0))
+        layout = column(Text(title, "title", wrap=True), *parts, buttons, spacing=12, margins=(24, 22, 24, 20))
+        layout.addStrut(420)
+        self.setLayout(layout)
+        default = self.buttons[next((one for one in choices if one.style == "primary"), choices[0]).title]
+        default.setDefault(True)
+        default.setFocus()
+
+    def _taking(self, choice: Choice) -> Callable[[], None]:
+        def take() -> None:
+            if choice.chosen:
+                choice.chosen()
+            self.accept()
+
+        return take
+
+
+def pick_files(parent: QWidget, title: str, kinds: str, picked: Callable[[list[Path]], object]) -> None:
+    """With no `kinds`, a folder is picked."""
+    dialog = _file_dialog(parent, title, kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if kinds else QFileDialog.FileMode.Directory)
+    dialog.accepted.connect(lambda: picked([Path(name) for name in dialog.selectedFiles()]))
+    dialog.open()
+
+
+def pick_destination(parent: QWidget, title: str, kinds: str, name: str, picked: Callable[[Path], object]) -> None:
+    dialog = _file_dialog(parent, title, kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix)
+    dialog.selectFile(name)
+    dialog.accepted.connect(lambda: picked(Path(dialog.selectedFiles()[0])))
+    dialog.open()
+
+
+def _file_dialog(parent: QWidget, title: str, kinds: str) -> QFileDialog:
+    dialog = QFileDialog(parent, title, "", kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return dialog

@@ -1,0 +1,65 @@
+"""A library as one window has it open: the view state, kept in step with the library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import QObject
+
+from scrubline.domain.case import Case
+from scrubline.library import Library
+from scrubline_desktop.state import Tone, ViewState
+from scrubline_desktop.tasks import Lane, Task, Tasks
+
+T = TypeVar("T")
+_Contents = tuple[list[Case], list[str], str | None]
+
+
+class Workspace(QObject):
+    def __init__(self, library: Library, parent: QObject) -> None:
+        super().__init__(parent)
+        self.library = library
+        self.state = ViewState(self)
+        self.tasks = Tasks(self)
+        self._reading: Task | None = None
+        self.tasks.failed.connect(lambda text: self.state.notify(text, Tone.ERROR))
+        self.state.case_changed.connect(self._read_timeline)
+        self.state.set_library(*self._contents())
+        self.state.library_changed.connect(self._read_timeline)
+
+    def change(self, work: Callable[[Task], T], done: Callable[[T], object] | None = None, activity: str = "") -> None:
+        """Change the library in the background. The view state shows the change by the time `done` is called."""
+
+        def finished(outcome: tuple[T, _Contents]) -> None:
+            self.state.set_library(*outcome[1])
+            if done:
+                done(outcome[0])
+
+        if activity:
+            self.state.set_activity(activity)
+        self.tasks.run(
+            Lane.CHANGES,
+            lambda task: (work(task), self._contents()),
+            finished,
+            progress=lambda progress: self.state.set_activity(progress.text),
+            ended=(lambda: self.state.set_activity("")) if activity else None,
+        )
+
+    def refresh(self, done: Callable[[], object]) -> None:
+        self.change(lambda _: None, lambda _: done())
+
+    def _contents(self) -> _Contents:
+        library = self.library
+        return library.cases(), [procedure.name for procedure in library.procedures()], library.last_change()
+
+    def _read_timeline(self) -> None:
+        if self._reading:
+            self._reading.cancel()
+        if case := self.state.case:
+            self._reading = self.tasks.run(
+                Lane.READS,
+                lambda _: self.library.timeline(case),
+                self.state.set_timeline,
+                failed=lambda text: self.state.notify(text, Tone.ERROR) if case in self.library.cases() else None,
+            )
