@@ -28,6 +28,8 @@ ACCENT = "#4fc8bd"
 ACCENT_DARK = "#16343a"
 WARNING = "#f0b959"
 ERROR = "#f4857b"
+ACTIVE = "#b4c4da"
+PASSIVE = "#5b6b82"
 
 # Paul Tol's "light" scheme, made for labelled cells and distinct under the common kinds of colour blindness.
 _LABEL_COLOURS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#dddddd", "#aaaa00")
@@ -36,7 +38,8 @@ _ICONS = ROOT / "icons"
 ORIGIN_NAMES = {OriginKind.MODEL: "Model\u2019s guess", OriginKind.IMPORT: "Imported", OriginKind.PERSON: "By a person"}
 
 _STYLE = Template("""
-QMainWindow, QDialog, QSplitter { background: $BASE; }
+QMainWindow, QSplitter { background: $BASE; }
+QDialog { background: $PANEL; border: 1px solid $HOVER; }
 QSplitter::handle { background: $LINE; }
 QToolTip { background: $HOVER; color: $TEXT; border: 1px solid $FAINT; padding: 5px 7px; }
 QMenuBar { background: $PANEL; color: $MUTED; border-bottom: 1px solid $LINE; padding: 2px 6px; }
@@ -150,7 +153,7 @@ def faded(colour: QColor | str, opacity: float) -> QColor:
 def label_colour(label: str, procedure: Procedure) -> QColor:
     """The same in every case. A pack's labels take the colours in turn, so that neighbours differ."""
     name = fold(label)
-    for known in (procedure.phases, procedure.steps, procedure.entities):
+    for known in (procedure.phases, procedure.steps):
         if name in known:
             return QColor(_LABEL_COLOURS[list(known).index(name) % len(_LABEL_COLOURS)])
     return QColor(_LABEL_COLOURS[zlib.crc32(name.encode(errors="replace")) % len(_LABEL_COLOURS)])

@@ -50,7 +50,7 @@ def label_rows(timeline: Timeline) -> list[Row]:
     def blocks(spans: Sequence[Span]) -> tuple[Block, ...]:
         return tuple(_block(span, timeline) for span in spans)
 
-    tracks = {Track.PHASES: 30, Track.SCENES: 30, Track.STEPS: 20, Track.EVENTS: 16}
+    tracks = {Track.PHASES: 34, Track.SCENES: 34, Track.STEPS: 20, Track.EVENTS: 16}
     if timeline.spans(Track.PHASES):
         del tracks[Track.SCENES]
     rows = [Row(track.capitalize(), height, blocks(timeline.spans(track))) for track, height in tracks.items()]
@@ -62,7 +62,7 @@ def label_rows(timeline: Timeline) -> list[Row]:
         spans.sort(key=lambda span: not timeline.procedure.is_background(span.entry))
         rows.append(Row(sentence_case(subject), 12, blocks(spans)))
     empty = "Phases appear here once the case is analysed" if timeline.case.parts else "This case has no phases"
-    return [row for row in rows if row.blocks] or [Row("Phases", 30, (), empty)]
+    return [row for row in rows if row.blocks] or [Row("Phases", 34, (), empty)]
 
 
 def hit_rows(hits: Sequence[Hit], chosen: Hit | None, case_id: str) -> list[Row]:
@@ -81,7 +81,10 @@ def hit_rows(hits: Sequence[Hit], chosen: Hit | None, case_id: str) -> list[Row]
 
 def _block(span: Span, timeline: Timeline) -> Block:
     text = sentence_case(describe(span.entry, timeline.procedure))
-    colour = theme.label_colour(span.entry.label or span.entry.subject, timeline.procedure)
+    colour = theme.label_colour(span.entry.label, timeline.procedure)
+    if span.track == Track.ACTIONS:
+        # Its row already names the instrument, and a hue would seem to tie it to the phase of that hue.
+        colour = QColor(theme.PASSIVE if timeline.procedure.is_background(span.entry) else theme.ACTIVE)
     look = Look.GUESSED if span.origin.kind == OriginKind.MODEL else Look.LABELLED
     sure = "" if span.confidence is None else f"confidence {span.confidence:.0%}"
     tip = _tip(text, span, span.origin.kind, span.origin.name, sure)

@@ -116,6 +116,7 @@ def button(text: str, clicked: Callable[[], object], style: str = "", icon: str 
     made = QPushButton(text.replace("&", "&&"))
     made.setObjectName(style)
     if icon:
+        made.setText(f" {made.text()}")  # A style sheet cannot set the gap after an icon.
         made.setIcon(theme.icon(icon, theme.STAGE if style == "primary" else theme.MUTED))
     made.clicked.connect(lambda: clicked())
     _make_pressable(made)

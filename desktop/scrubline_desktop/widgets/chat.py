@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QStackedWidget, QWidget
 
+from scrubline.domain.captions import describe
 from scrubline.domain.spans import Track
 from scrubline.library import Timeline
 from scrubline.search.answers import Answer, Hit
@@ -32,7 +33,7 @@ from scrubline_desktop.widgets.basics import (
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
 
-_LONGEST_EXAMPLE = 32
+_LONGEST_EXAMPLE = 40
 
 
 class _QuestionBox(QLineEdit):
@@ -103,7 +104,7 @@ class Chat(QFrame):
             scopes.addButton(scope)
         self.this_case.setChecked(True)
         self._examples = column(spacing=6)
-        invitation = "Ask in your own words, then follow up: \u201cthe last one\u201d, \u201cwhat came next?\u201d"
+        invitation = "Ask in your own words, then follow up:\n\u201cthe last one\u201d, \u201cwhat came next?\u201d"
         self._opening = frame(
             column(
                 None,
@@ -234,10 +235,11 @@ class Chat(QFrame):
 def _examples(timeline: Timeline) -> list[str]:
     """Questions made from the case's own labels, so that each has an answer."""
     labels = list(dict.fromkeys(span.entry.label for span in timeline.spans(Track.PHASES, Track.STEPS)))
-    subjects = list(dict.fromkeys(span.entry.subject for span in timeline.spans(Track.ACTIONS)))
+    entries = dict.fromkeys(span.entry for span in timeline.spans(Track.ACTIONS))
+    work = [describe(entry, timeline.procedure) for entry in entries if not timeline.procedure.is_background(entry)]
     questions = [
         *labels[len(labels) // 3 :][:1],
-        *(f"first use of the {subject}" for subject in subjects[len(subjects) // 2 :][:1]),
+        *work[len(work) // 2 :][:1],
         *(f"just after {label}" for label in labels[:1] if len(labels) > 1),
     ]
     return [question for question in questions if len(question) <= _LONGEST_EXAMPLE]

@@ -128,10 +128,10 @@ class Tracks(QWidget):
             self._drawn.setDevicePixelRatio(ratio)
             self._drawn.fill(QColor(theme.PANEL))
             with QPainter(self._drawn) as painter:
-                self._draw_ruler(painter)
                 self._draw_rows(painter)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._drawn)
+            self._draw_ruler(painter)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self._hover_x is not None:
                 self._draw_hover(painter, self._hover_x)
@@ -159,7 +159,7 @@ class Tracks(QWidget):
             x = round(self.x_at(time_us))
             painter.fillRect(x, _RULER - 5, 1, 5, QColor(theme.FAINT))
             painter.setPen(QColor(theme.MUTED))
-            if x + 20 < self.width():
+            if x + 20 < self.width() and (self._hover_x is None or abs(x - self._hover_x) > 46):
                 painter.drawText(QRect(x - 30, 2, 60, 14), Qt.AlignmentFlag.AlignCenter, clock(time_us))
 
     def _draw_rows(self, painter: QPainter) -> None:
@@ -180,9 +180,7 @@ class Tracks(QWidget):
                 if block.text.isdigit() and box.width() > 7 * len(block.text) + 2:
                     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, block.text)
                 elif block.text and box.width() > 40:
-                    inner = box.adjusted(6, 0, -3, 0)
-                    text = painter.fontMetrics().elidedText(block.text, Qt.TextElideMode.ElideRight, int(inner.width()))
-                    painter.drawText(inner, _MIDDLE_LEFT, text)
+                    _write(painter, box.adjusted(5, 0, -3, 0), block.text)
 
     def _draw_hover(self, painter: QPainter, x: float) -> None:
         painter.fillRect(QRectF(x, _RULER - 5, 1, self.height()), theme.faded(theme.TEXT, 0.45))
@@ -206,6 +204,18 @@ class _Swatch(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             _fill(painter, QRectF(self.rect()), QColor(colour), self._look)
+
+
+def _write(painter: QPainter, box: QRectF, text: str) -> None:
+    """On two lines if it needs them and they fit, since labels often differ only in their last word."""
+    metrics, width = painter.fontMetrics(), int(box.width())
+    lines = [" ".join(words := text.split())]
+    if metrics.horizontalAdvance(lines[0]) > width and len(words) > 1 and box.height() >= 2 * metrics.height():
+        fitting = (n for n in range(1, len(words)) if metrics.horizontalAdvance(" ".join(words[:n])) <= width)
+        first = max(fitting, default=1)
+        lines = [" ".join(words[:first]), " ".join(words[first:])]
+    shown = (metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines)
+    painter.drawText(box, _MIDDLE_LEFT, "\n".join(shown))
 
 
 def _fill(painter: QPainter, box: QRectF, colour: QColor, look: Look) -> QColor:
