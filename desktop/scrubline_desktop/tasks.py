@@ -77,6 +77,11 @@ class Tasks(QObject):
             if callback:
                 self._posted.emit(lambda: task.cancelled.is_set() or callback(value))
 
+        def report(now: Progress) -> None:
+            if task.cancelled.is_set():
+                raise Cancelled("cancelled")  # This stops even work that takes no cancel event.
+            post(progress, now)
+
         def finish() -> None:
             self._live.discard(task)
             if ended:
@@ -93,7 +98,7 @@ class Tasks(QObject):
             finally:
                 self._posted.emit(finish)
 
-        task.report = lambda value: post(progress, value)
+        task.report = report
         if not self._closed:
             self._live.add(task)
             self._lanes[lane].submit(attempt)

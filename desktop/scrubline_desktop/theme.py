@@ -99,9 +99,13 @@ QLineEdit, QComboBox { background: $BASE; border: 1px solid $LINE; border-radius
 QLineEdit:focus, QComboBox:focus { border-color: $ACCENT; }
 QLineEdit#ask { border-radius: 9px; padding: 9px 11px; }
 QComboBox::drop-down { border: none; width: 26px; }
-QComboBox::down-arrow { image: url("$CHEVRON"); width: 14px; height: 14px; }
+QComboBox::down-arrow { image: url("$ICONS/chevron.svg"); width: 14px; height: 14px; }
 QComboBox QAbstractItemView { background: $RAISED; border: 1px solid $LINE; outline: none; }
 QComboBox QAbstractItemView::item { padding: 6px 8px; }
+QCheckBox::indicator { width: 14px; height: 14px; background: $BASE; border: 1px solid $MUTED; border-radius: 4px; }
+QCheckBox::indicator:checked { image: url("$ICONS/tick.svg"); background: $ACCENT; border-color: $ACCENT; }
+QCheckBox::indicator:focus { border-color: $TEXT; }
+QFileDialog QToolButton { background: $FAINT; }
 QProgressBar { background: $STAGE; border: none; border-radius: 2px; max-height: 4px; min-height: 4px; }
 QProgressBar::chunk { background: $ACCENT; border-radius: 2px; }
 QScrollArea, #clear, QListView#cases { background: transparent; border: none; outline: none; }
@@ -131,7 +135,7 @@ def apply(app: QApplication) -> None:
             palette.setColor(one, QColor(colour))
     app.setPalette(palette)
     colours = {name: value for name, value in globals().items() if name.isupper() and isinstance(value, str)}
-    app.setStyleSheet(_STYLE.substitute(colours, CHEVRON=(_ICONS / "chevron.svg").as_posix()))
+    app.setStyleSheet(_STYLE.substitute(colours, ICONS=_ICONS.as_posix()))
     app.setWindowIcon(icon("logo"))
 
 

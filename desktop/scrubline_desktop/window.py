@@ -68,7 +68,7 @@ class Window(QMainWindow):
         self.toasts = Toasts(state, self)
 
         self.chat.hit_clicked.connect(self.video.setFocus)
-        self.procedure_bar.confirm.clicked.connect(lambda: self.video.setFocus())
+        self.procedure_bar.left.connect(self.video.setFocus)
         self.case_list.view.pressed.connect(lambda _: self.video.setFocus())
         state.library_changed.connect(self._show_page)
         for changed in (state.library_changed, state.case_changed, state.activity_changed, self.analyses.changed):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QStyledItemDelegate, QToolButton, QWidget
 
 from scrubline.domain.case import Case
@@ -60,6 +60,9 @@ class CaseHeader(QWidget):
 class ProcedureBar(QFrame):
     """Asks for the procedure while the video plays on."""
 
+    left = Signal()
+    """It is closing while it has the keyboard focus."""
+
     def __init__(self, state: ViewState, analyses: Analyses) -> None:
         super().__init__()
         self.setObjectName("bar")
@@ -100,6 +103,8 @@ class ProcedureBar(QFrame):
         case = self._state.case
         if not case or self._analyses.status(case).stage != Stage.CHOOSING:
             self._asked_about = None
+            if any(part.hasFocus() for part in self.findChildren(QWidget)):
+                self.left.emit()
             self.hide()
             return
         if self._asked_about != case.id:

@@ -66,5 +66,6 @@ def pick_destination(parent: QWidget, title: str, kinds: str, name: str, picked:
 
 def _file_dialog(parent: QWidget, title: str, kinds: str) -> QFileDialog:
     dialog = QFileDialog(parent, title, "", kinds)
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     return dialog

@@ -220,13 +220,13 @@ def _write(painter: QPainter, box: QRectF, text: str) -> None:
 
 def _fill(painter: QPainter, box: QRectF, colour: QColor, look: Look) -> QColor:
     """Draw a block, and return the colour for text on it. Looks differ in texture and shape, never in hue alone."""
-    radius = min(box.width() / 2, 3 if look in (Look.LABELLED, Look.GUESSED) else box.height() / 2)
+    radius = min(box.width() / 2, box.height() / 8 if look in (Look.LABELLED, Look.GUESSED) else box.height() / 2)
     if look in (Look.LABELLED, Look.HIT, Look.CHOSEN_HIT):
         painter.setPen(QPen(QColor("white"), 1.5) if look == Look.CHOSEN_HIT else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(colour)
         painter.drawRoundedRect(box, radius, radius)
         return QColor(theme.STAGE)
-    brushes = [QBrush(QColor(theme.BASE)), QBrush(theme.faded(colour, 0.28))]
+    brushes = [QBrush(QColor(theme.BASE)), QBrush(theme.faded(colour, 0.38))]
     if look == Look.GUESSED:
         brushes.append(QBrush(theme.faded(colour, 0.5), Qt.BrushStyle.BDiagPattern))
     painter.setPen(QPen(colour, 1))
