@@ -47,10 +47,6 @@ def subtract(whole: Range, holes: Iterable[Range]) -> list[Range]:
     return [(a, b) for a, b in [*pieces, (start, end)] if a < b]
 
 
-def intersect(whole: Range, others: Iterable[Range]) -> list[Range]:
-    return [(max(whole[0], other[0]), min(whole[1], other[1])) for other in merge(others) if overlap(whole, other)]
-
-
 def runs(values: Sequence[T], step_us: int, end_us: int) -> list[tuple[Range, T]]:
     """Stretches of equal values, for values on an even grid that starts at 0 and is cut off at `end_us`."""
     found, position = [], 0

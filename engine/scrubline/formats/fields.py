@@ -40,7 +40,7 @@ Time = Annotated[int, BeforeValidator(parse_time)]
 
 
 class Record(BaseModel):
-    """Keys are read in any case; a null or blank value is the same as none; unknown keys are ignored."""
+    """A null or blank value is the same as none, and unknown keys are ignored."""
 
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -50,9 +50,7 @@ class Record(BaseModel):
         if not isinstance(data, dict):
             return data
         return {
-            key.strip().lower(): [item for item in value if item not in (None, {})]
-            if isinstance(value, list)
-            else value
+            key: [item for item in value if item not in (None, {})] if isinstance(value, list) else value
             for key, value in data.items()
             if value is not None and not (isinstance(value, str) and not value.strip())
         }
@@ -85,10 +83,13 @@ def parse_record(kind: type[R], text: str, place: str) -> R:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Keys are read in any case."""
     fields: dict[str, Any] = {}
     for key, value in pairs:
-        if fields.setdefault(key.strip().lower(), value) != value:
+        name = key.strip().lower()
+        if name in fields and fields[name] != value:
             raise ValueError(f"the key {key!r} is given twice, with different values")
+        fields[name] = value
     return fields
 
 

@@ -65,7 +65,7 @@ class DataReader:
         for video in videos:
             video.boxes |= {to_us(second) // FOOTAGE_STEP_US: [] for second in empty_seconds.get(video.name, ())}
         paths = [path for name in ("phase-orders", "cases") for path in sorted((self._data / name).glob("*.json"))]
-        files = map(read_case_file, paths)
+        files = [file for file in map(read_case_file, paths) if spans_of(file.layers, Track.PHASES)]
         own = [file for file in files if find_procedure(file.case.procedure, [self._procedure]) is self._procedure]
         return StarterData(videos, own)
 

@@ -20,7 +20,7 @@ from scrubline.models.packs import Role
 
 def build_frames(source: Path, out: Path) -> int:
     network = FrameNetwork(source).eval()
-    graph = _export(network, {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, None).model_proto
+    graph = export_onnx(network, {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, None).model_proto
     # One scale for a whole activation tensor is ruined by SigLIP's outliers; a scale per block of 128 is not.
     quantizer = MatMulNBitsQuantizer(graph, bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
     quantizer.process()
@@ -33,7 +33,7 @@ def build_text(source: Path, out: Path) -> int:
     encoder = merge_adapter(load_text_encoder(source), Role.TEXT.shipped)
     inputs = {name: torch.ones(2, 8, dtype=torch.int64) for name in ("tokens", "mask")}
     shapes = {name: {0: "batch", 1: "length"} for name in inputs}
-    _export(TextNetwork(encoder).eval(), inputs, shapes).save(out / "model.onnx", external_data=False)
+    export_onnx(TextNetwork(encoder).eval(), inputs, shapes).save(out / "model.onnx", external_data=False)
     shutil.copyfile(source / "tokenizer.json", out / "tokenizer.json")
     return int(encoder.config.hidden_size)
 
@@ -84,7 +84,7 @@ def write_gguf(model: Any, source: Path, path: Path) -> None:
     writer.close()
 
 
-def _export(network: torch.nn.Module, inputs: dict[str, torch.Tensor], shapes: Any) -> Any:
+def export_onnx(network: torch.nn.Module, inputs: dict[str, torch.Tensor], shapes: Any) -> Any:
     logging.disable(logging.WARNING)  # The exporter and the quantizer narrate every node.
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         return torch.onnx.export(network, kwargs=inputs, input_names=[*inputs], dynamic_shapes=shapes, verbose=False)

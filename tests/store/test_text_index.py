@@ -1,0 +1,25 @@
+import numpy as np
+
+from scrubline.store.database import text_key
+from scrubline.store.text_index import TextIndex
+
+
+def test_an_index_embeds_each_text_once_and_is_rebuilt_when_damaged(tmp_path):
+    asked = []
+
+    def on_a_circle(texts):
+        asked.extend(texts)
+        angles = np.array([int(text) / 1000 for text in texts])
+        return np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+
+    path, texts = tmp_path / "index.hnsw", [str(number) for number in range(0, 3000, 2)]
+    index = TextIndex(path, 2, on_a_circle)
+    index.add(texts)
+    index.save()
+    index = TextIndex(path, 2, on_a_circle)
+    assert index.nearest(index.vectors(["500"])[0], 1) == [text_key("500")]
+    assert asked == texts
+
+    path.write_bytes(path.read_bytes()[:5000])
+    assert np.allclose(TextIndex(path, 2, on_a_circle).vectors(["0"]), [[1, 0]])
+    assert asked == [*texts, "0"]
