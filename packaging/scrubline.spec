@@ -18,7 +18,7 @@ analysis = Analysis(
     ],
     hiddenimports=collect_submodules("scrubline.cli"),
     excludes=[
-        *("scrubline.learning", "scrubline.models.convert", "scrubline.models.networks"),
+        *("scrubline.models.convert", "scrubline.models.networks"),
         *("torch", "torchvision", "transformers", "peft", "onnx", "onnxscript", "huggingface_hub", "sklearn", "scipy"),
         *("matplotlib", "pandas", "PIL", "tkinter", "mypy", "pytest", "hypothesis"),
     ],

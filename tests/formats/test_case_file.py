@@ -8,7 +8,7 @@ from scrubline.domain.errors import FormatError
 from scrubline.domain.spans import Track, spans_of
 from scrubline.formats.case_file import read_case_file
 from scrubline.formats.fields import parse_time
-from scrubline.formats.queries import read_queries
+from scrubline.formats.queries import Query, read_queries
 from tests.cases import labels, seconds, write_case
 
 
@@ -78,7 +78,7 @@ def test_a_file_that_is_no_case_file_is_refused(tmp_path, content, cause):
 def test_a_query_file_gives_only_id_case_and_turns(tmp_path):
     line = json.dumps({"id": 7, "case": None, "turns": ["a", "b"], "answers": [{"case": "x"}]})
     (tmp_path / "q.jsonl").write_text(f"\n{line}\r\n\n")
-    assert [dict(query) for query in read_queries(tmp_path / "q.jsonl")] == [dict(id=7, case=None, turns=["a", "b"])]
+    assert [dict(query) for query in read_queries(tmp_path / "q.jsonl", Query)] == [dict(id=7, case=None, turns=["a", "b"])]
     (tmp_path / "q.jsonl").write_text(f'{line}\n{{"id": 8}}')
     with pytest.raises(FormatError, match="line 2, turns: is missing"):
-        read_queries(tmp_path / "q.jsonl")
+        read_queries(tmp_path / "q.jsonl", Query)

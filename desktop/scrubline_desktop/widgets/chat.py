@@ -13,7 +13,8 @@ from scrubline.domain.captions import describe
 from scrubline.domain.spans import Track
 from scrubline.library import Timeline
 from scrubline.search.answers import Answer, Hit
-from scrubline.search.engine import MOST_CHARACTERS, Conversation
+from scrubline.search.conversation import Conversation
+from scrubline.search.engine import MOST_CHARACTERS
 from scrubline_desktop import theme
 from scrubline_desktop.commands import Command
 from scrubline_desktop.tasks import Lane, Task

@@ -55,7 +55,7 @@ def build_parser() -> ArgumentParser:
 
     search = command("search", "search.search", "search one case or the library")
     search.add_argument("turns", nargs="*", metavar="TURN", help="a question in quotes, then any follow-ups")
-    search.add_argument("--case", metavar="NAME", help=CASE)
+    search.add_argument("--case", metavar="NAME", action="append", help=f"{CASE}; repeat it for several")
     search.add_argument("--json", action="store_true")
     search.add_argument("--queries", type=Path, metavar="IN.jsonl", help="answer a file of queries")
     search.add_argument("--out", type=Path, metavar="OUT.jsonl")
@@ -79,6 +79,9 @@ def build_parser() -> ArgumentParser:
         recipe.add_argument("--steps", type=_positive, help="instead of the recipe's own number")
     for recipe in (starter, command("starter", "models.evaluate_starter", "leave one video out at a time", evaluate)):
         recipe.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
+    measure = command("search", "search.evaluate", "recall by kind of query, with ablations", evaluate)
+    measure.add_argument("queries", type=Path, metavar="QUERIES.jsonl", help="queries with their answers")
+    measure.add_argument("--no-ablations", action="store_true")
     return parser
 
 

@@ -11,7 +11,7 @@ from scrubline.cli.terminal import ProgressLine, printable, tell
 from scrubline.domain.errors import LibraryError, ScrublineError
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.formats.fields import write_text
-from scrubline.formats.queries import read_queries
+from scrubline.formats.queries import Query, read_queries
 from scrubline.jobs.progress import Meter
 from scrubline.library import Library
 from scrubline.search.answers import Answer
@@ -39,8 +39,13 @@ def search(options: Namespace) -> None:
         print("\t".join(map(printable, columns)))
 
 
+def evaluate(options: Namespace) -> None:
+    with Library(options.library) as library:
+        print(library.evaluate_search(options.queries, ProgressLine(), ablations=not options.no_ablations))
+
+
 def _answer_file(options: Namespace) -> None:
-    queries = read_queries(options.queries)
+    queries = read_queries(options.queries, Query)
     if options.out.resolve() == options.queries.resolve():
         raise ScrublineError("--out would overwrite the queries")
     lines, failures = [], []
@@ -58,8 +63,8 @@ def _answer_file(options: Namespace) -> None:
         raise LibraryError(f"{len(failures)} of {len(queries)} queries failed; the first was {failures[0]}")
 
 
-def _converse(library: Library, case: str | None, turns: Sequence[str]) -> Answer:
-    conversation = library.conversation(case)
+def _converse(library: Library, cases: str | Sequence[str] | None, turns: Sequence[str]) -> Answer:
+    conversation = library.conversation(cases)
     return [conversation.ask(turn, ProgressLine()) for turn in turns][-1]
 
 

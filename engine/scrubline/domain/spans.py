@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import product
 from typing import NamedTuple
 
 from scrubline.domain.intervals import Range, subtract
@@ -64,6 +65,15 @@ class Entry(NamedTuple):
     @property
     def text(self) -> str:
         return " ".join(filter(None, self))
+
+    @property
+    def notation(self) -> str:
+        return self.label or "/".join(self[1:])
+
+    def patterns(self) -> list[Entry]:
+        """The entry with any of its fields left open, but not all of them."""
+        patterns = (Entry(*fields) for fields in product(*(("", field) if field else ("",) for field in self)))
+        return [pattern for pattern in patterns if pattern.text]
 
     def matches(self, entry: Entry) -> bool:
         return all(not mine or mine == theirs for mine, theirs in zip(self, entry, strict=True))

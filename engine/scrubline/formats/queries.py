@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator, Field
 
-from scrubline.formats.fields import Record, parse_record, read_text
+from scrubline.formats.fields import Record, Time, parse_record, read_text
 
 
 class Query(Record):
@@ -18,6 +18,20 @@ class Query(Record):
     turns: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v), Field(min_length=1)]
 
 
-def read_queries(path: Path) -> list[Query]:
+class Moment(Record):
+    case: str
+    start: Time
+    end: Time
+
+
+class AnsweredQuery(Query):
+    kind: str = "other"
+    answers: list[Moment]
+
+
+Q = TypeVar("Q", bound=Query)
+
+
+def read_queries(path: Path, kind: type[Q]) -> list[Q]:
     lines = enumerate(read_text(path).split("\n"), 1)
-    return [parse_record(Query, line, f"{path.name}, line {number}") for number, line in lines if line.strip()]
+    return [parse_record(kind, line, f"{path.name}, line {number}") for number, line in lines if line.strip()]

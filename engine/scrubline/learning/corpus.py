@@ -55,7 +55,7 @@ def read_phrases() -> dict[str, list[Mention]]:
         for action, synonyms in pack.actions.items():
             add(pack.name, f"/{action}/", synonyms)
         for pattern, synonyms in pack.activities.items():
-            add(pack.name, "/".join(pattern[1:]), synonyms)
+            add(pack.name, pattern.notation, synonyms)
     return {procedure: list(dict.fromkeys(mentions)) for procedure, mentions in phrases.items()}
 
 

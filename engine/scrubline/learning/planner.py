@@ -1,31 +1,36 @@
-"""`scrubline train planner`: a LoRA adapter that teaches the small language model to write plans."""
+"""`scrubline train planner`: a LoRA adapter that teaches the small language model to write and revise plans."""
 
 from __future__ import annotations
 
 import random
+from itertools import count
 from pathlib import Path
 
 import torch
 from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
 
-from scrubline.domain.plan import format_plan
+from scrubline.domain.plan import Mention, format_plan
 from scrubline.domain.procedure import find_procedure
+from scrubline.domain.spans import Entry
 from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.jobs.progress import Report
-from scrubline.learning.corpus import is_happening, mistype, read_phrases, read_turns
+from scrubline.learning.corpus import Turn, is_happening, mistype, read_phrases, read_turns
 from scrubline.learning.loop import device, fast_dtype, train
 from scrubline.models.fetch import source_folder
 from scrubline.models.networks import load_language_model, save_adapter, with_adapter
 from scrubline.models.packs import Role
-from scrubline.models.planner import tuned_prompt
+from scrubline.models.planner import NO_REVISION, plan_prompt, revision_prompt
 
-STEPS = 1200
+STEPS = 1350
 BATCH = 16
 RANK = 16
 LEARNING_RATE = 1e-3
 SWAP_SHARE = 0.35
 TYPO_SHARE = 0.04
+PASSES_BEFORE_REVISION = 3
+REVISIONS_PER_PASS = 1500
+ABSENT_SHARE = 0.15
 
 Example = tuple[list[int], list[int]]
 
@@ -50,29 +55,52 @@ def train_planner(out: Path, report: Report, steps: int = STEPS) -> None:
 
 
 def _batches(tokenizer: Tokenizer, end_token: int, steps: int) -> list[list[Example]]:
-    """Passes over the turns. In each, some things are swapped for others, so that no frame is tied to its filling."""
     rng = random.Random(0)
     turns = [turn for turn in read_turns() if not turn.held_out]
-    happenings = {name: list(filter(is_happening, mentions)) for name, mentions in read_phrases().items()}
+    phrases = read_phrases()
+    happenings = {name: list(filter(is_happening, mentions)) for name, mentions in phrases.items()}
+    twins = {name: sorted({Entry.parse(one.imagined) for one in mentions}) for name, mentions in phrases.items()}
+    wordings = [(name, mention) for name, mentions in phrases.items() for mention in mentions if len(twins[name]) > 8]
     batches: list[list[Example]] = []
-    while len(batches) < steps:
-        examples = []
-        for turn in turns:
-            words, plan = f" {turn.words} ", format_plan(turn.plan)
-            others = happenings[find_procedure(turn.procedure, shipped_packs()).name] if turn.mentions else []
-            for old in turn.mentions:
-                if sum(old.words in other.words for other in turn.mentions) > 1 or words.count(f" {old.words} ") != 1:
-                    continue
-                new = rng.choice(others) if is_happening(old) and rng.random() < SWAP_SHARE else old
-                quote = mistype(new.words, rng) if rng.random() < TYPO_SHARE else new.words
-                words = words.replace(f" {old.words} ", f" {quote} ")
-                plan = plan.replace(f"[{old.words} = {old.imagined}]", f"[{quote} = {new.imagined}]")
-            # After a space, a quoted word has the same tokens as in the turn, so it is easy to copy.
-            texts = (tuned_prompt(turn.procedure, words.strip()), plan.replace("[", "[ "))
-            prompt, answer = (tokenizer.encode(text).ids for text in texts)
-            examples.append((prompt, [*answer, end_token]))
+    for number in count():
+        if len(batches) >= steps:
+            break
+        texts = [_planning(turn, happenings, rng) for turn in turns]
+        if number >= PASSES_BEFORE_REVISION:
+            texts += [_revising(name, one, twins[name], rng) for name, one in rng.sample(wordings, REVISIONS_PER_PASS)]
+        examples = [(tokenizer.encode(a).ids, [*tokenizer.encode(b).ids, end_token]) for a, b in texts]
         examples.sort(key=lambda example: len(example[0]) + len(example[1]) + rng.uniform(0, 8))
         epoch = [examples[start : start + BATCH] for start in range(0, len(examples), BATCH)]
         rng.shuffle(epoch)
         batches += epoch
     return batches
+
+
+def _planning(turn: Turn, happenings: dict[str, list[Mention]], rng: random.Random) -> tuple[str, str]:
+    """Some things in the turn are swapped for others, so that no sentence is tied to its filling."""
+    words, plan = f" {turn.words} ", format_plan(turn.plan)
+    others = happenings[find_procedure(turn.procedure, shipped_packs()).name] if turn.mentions else []
+    for old in turn.mentions:
+        if sum(old.words in other.words for other in turn.mentions) > 1 or words.count(f" {old.words} ") != 1:
+            continue
+        new = rng.choice(others) if is_happening(old) and rng.random() < SWAP_SHARE else old
+        quote = mistype(new.words, rng) if rng.random() < TYPO_SHARE else new.words
+        words = words.replace(f" {old.words} ", f" {quote} ")
+        plan = plan.replace(f"[{old.words} = {old.imagined}]", f"[{quote} = {new.imagined}]")
+    # After a space, a quoted word has the same tokens as in the turn, so it is easy to copy.
+    return plan_prompt(turn.procedure, words.strip()), plan.replace("[", "[ ")
+
+
+def _revising(procedure: str, mention: Mention, twins: list[Entry], rng: random.Random) -> tuple[str, str]:
+    """What a search might find for the words: entries that share words with them, and usually the right one."""
+    meant = Entry.parse(mention.imagined)
+    said = {*mention.words.split(), *meant.text.split()}
+    rivals = [twin for twin in twins if not meant.matches(twin) and (twin.label or twin.action)]
+    rivals.sort(key=lambda twin: -len(said.intersection(twin.text.split())) - rng.uniform(0, 1.5))
+    found = rivals[: rng.randint(1, 4)]
+    present = rng.random() > ABSENT_SHARE
+    if present:
+        found.append(rng.choice([twin for twin in twins if meant.matches(twin)]))
+    rng.shuffle(found)
+    prompt = revision_prompt(procedure, mention.words, [twin.notation for twin in found])
+    return prompt, f" {meant.notation if present else NO_REVISION}"

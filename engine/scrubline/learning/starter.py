@@ -51,7 +51,7 @@ class StarterRecipe:
             licence=self.settings["licence"],
             phases=phases,
             instruments=instruments,
-            triplets=["/".join(entry[1:]) for entry in entries],
+            triplets=[entry.notation for entry in entries],
             prototypes=fitting.fit_prototypes(videos),
             like=like,
             unlike=unlike,

@@ -20,14 +20,18 @@ from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.spans import fold
 from scrubline.formats.case_file import read_case_file, write_case_file
 from scrubline.formats.procedure_pack import shipped_packs
+from scrubline.formats.queries import AnsweredQuery, read_queries
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.jobs.worker import Worker
+from scrubline.learning.search_eval import PRODUCT, SearchEvaluation, format_table
 from scrubline.library import intake
 from scrubline.library.intake import Intake, Outcome
 from scrubline.library.stills import write_case_still
 from scrubline.library.timeline import Timeline
-from scrubline.search.engine import Conversation, SearchEngine
+from scrubline.search.conversation import Conversation
+from scrubline.search.engine import SearchEngine
 from scrubline.store.cases import CaseStore, Edit
+from scrubline.store.conversations import ConversationStore
 from scrubline.store.database import Database
 from scrubline.store.derived import DerivedStore
 
@@ -178,9 +182,21 @@ class Library:
                 return analysed
         return self.analyse(now, report, cancel)
 
-    def conversation(self, case: CaseRef | None = None) -> Conversation:
-        """About one case, or with None the whole library."""
-        return Conversation(self._search_engine(), None if case is None else self.case(case).id)
+    def conversation(self, cases: CaseRef | Sequence[CaseRef] | None = None, *, kept: bool = False) -> Conversation:
+        """About one case, several, or with None the whole library. A `kept` one carries on where it last stopped."""
+        chosen = [cases] if isinstance(cases, Case | str) else cases
+        scope = tuple(dict.fromkeys(self.case(case).id for case in chosen)) if chosen else None
+        return Conversation(self._search_engine(), scope, ConversationStore(self._database) if kept else None)
+
+    def evaluate_search(self, queries: AnyPath, report: Report = ignore_progress, *, ablations: bool = True) -> str:
+        """A table of recall and rank on a file of queries with answers."""
+        answered = read_queries(Path(queries), AnsweredQuery)
+        if not answered:
+            raise FormatError(f"{queries} holds no query")
+        evaluation = SearchEvaluation(self._search_engine(), lambda name: self.case(name).id)
+        return format_table(
+            answered, evaluation.ranks(answered, [*evaluation.methods] if ablations else [PRODUCT], report)
+        )
 
     def prepare_search(self) -> None:
         """Load the search models ahead of the first question, which will report any that is missing."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from scrubline.models.packs import ModelPack
@@ -11,8 +12,16 @@ from scrubline_resources import ROOT
 MOST_NEW_TOKENS = 200
 
 
-def tuned_prompt(procedure: str, turn: str) -> str:
+NO_REVISION = "none"
+
+
+def plan_prompt(procedure: str, turn: str) -> str:
     return f"{procedure}\n {turn}\n"
+
+
+def revision_prompt(procedure: str, words: str, found: Sequence[str]) -> str:
+    """Asks which of the twin entries that a search found, or which part of one, the words mean."""
+    return f"{procedure}\nfound {'; '.join(found)}\n {words} ="
 
 
 class LanguageModel:
@@ -31,11 +40,10 @@ class LanguageModel:
             verbose=False,
         )
 
-    def write(self, procedure: str, turn: str, grammar: str) -> str:
-        """Both texts must be `plain_words`, because llama.cpp obeys control tokens wherever they stand."""
+    def write(self, prompt: str, grammar: str) -> str:
+        """The texts in the prompt must be `plain_words`, because llama.cpp obeys control tokens wherever they stand."""
         from llama_cpp import LlamaGrammar
 
-        prompt = tuned_prompt(procedure, turn)
         options: dict[str, Any] = {
             "grammar": LlamaGrammar.from_string(grammar, verbose=False),
             "max_tokens": MOST_NEW_TOKENS,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +46,7 @@ class Reading:
     entries: frozenset[Entry]
     score: float
     name: str
+    best: Entry | None = None
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Grounder:
             *((Track.ACTIONS, pattern) for pattern in procedure.activities),
         ]
         self._known = list(dict.fromkeys([*known, *from_pack]))
-        own_patterns = [_patterns(entry) for _, entry in self._known]
+        own_patterns = [entry.patterns() for _, entry in self._known]
         self._patterns = list(dict.fromkeys(pattern for own in own_patterns for pattern in own))
         self._patterns_of_known = _index_rows(own_patterns, self._patterns)
         self._vectors = embed_labels([pattern.text for pattern in self._patterns])
@@ -85,7 +85,7 @@ class Grounder:
         self._terms = list(dict.fromkeys([*fields, *procedure.activities]))
         self._wordings = Wordings([self._phrases(term) for term in self._terms])
         terms = set(self._terms)
-        self._terms_of_pattern = _index_rows([[*terms.intersection(_patterns(p))] for p in self._patterns], self._terms)
+        self._terms_of_pattern = _index_rows([[*terms.intersection(p.patterns())] for p in self._patterns], self._terms)
         actors = {entry.subject for _, entry in known if entry.action and not procedure.is_background(entry)}
         self._term_weights = np.array([ACTOR_AS_OBJECT if term.object in actors else 1 for term in self._terms])
 
@@ -116,7 +116,8 @@ class Grounder:
             track = self._known[best][0]
             rows = [row for row in left if self._known[row][0] == track and ranks[best] - ranks[row] <= SAME_READING]
             names = " or ".join(list(dict.fromkeys(map(name, rows)))[:3])
-            readings.append(Reading(track, frozenset(self._known[row][1] for row in rows), float(ranks[best]), names))
+            entries = [self._known[row][1] for row in rows]
+            readings.append(Reading(track, frozenset(entries), float(ranks[best]), names, entries[0]))
             left = [row for row in left if row not in rows]
         return Grounding(tuple(readings), float(scores.max()), name(int(scores.argmax())))
 
@@ -150,12 +151,6 @@ class Grounder:
         tables = [pack.phases, pack.steps] if term.label else [pack.actions] if term.action else [pack.entities]
         synonyms = [synonym for table in tables for synonym in table.get(term.text, ())]
         return [term.text, *synonyms, *pack.activities.get(term, ())]
-
-
-def _patterns(entry: Entry) -> list[Entry]:
-    """The entry with any of its fields left open, but not all of them."""
-    patterns = (Entry(*fields) for fields in product(*(("", field) if field else ("",) for field in entry)))
-    return [pattern for pattern in patterns if pattern.text]
 
 
 def _index_rows(rows: Sequence[Sequence[Entry]], entries: Sequence[Entry]) -> NDArray[np.intp]:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from scrubline.domain.plan import Edit, Plan, Relation, Selector, parse_plan, plain_words
+from scrubline.domain.spans import Entry
 from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.models.packs import ModelPack, Role, open_pack
-from scrubline.models.planner import LanguageModel
+from scrubline.models.planner import NO_REVISION, LanguageModel, plan_prompt, revision_prompt
 from scrubline.models.text import TextEncoder
 
 if TYPE_CHECKING:
@@ -22,11 +23,13 @@ LIBRARY_WIDE = "library"
 """What the planner is told in place of a procedure, for a search of every case."""
 
 MOST_LINKS = 3
+LONGEST_FIELD = 60
 
 
 class Language:
     def __init__(self) -> None:
         self._worker = Worker()
+        self._write = lru_cache(4096)(self._ask_planner)
         self.cancel: threading.Event | None = None
         """Stops the calls of the search in progress."""
 
@@ -34,14 +37,24 @@ class Language:
         words = plain_words(turn)
         if not words.strip(",? "):
             return Plan(Edit.NONE)
-        pack = open_pack(Role.PLANNER)
-        return parse_plan(self._worker.run(_plan, ignore_progress, self.cancel, pack, plain_words(procedure), words))
+        return parse_plan(self._write(plan_prompt(plain_words(procedure), words), grammar(words)))
+
+    def revise(self, procedure: str, words: str, found: Sequence[Entry]) -> Entry | None:
+        """What the words mean among the entries that a search found; None if they mean none of them."""
+        plain = [Entry(*(plain_words(field)[:LONGEST_FIELD] for field in entry)) for entry in found]
+        choices = {pattern.notation: pattern for entry in plain for pattern in entry.patterns()}
+        options = " | ".join(json.dumps(f" {choice}", ensure_ascii=False) for choice in (*choices, NO_REVISION))
+        prompt = revision_prompt(plain_words(procedure), words, [entry.notation for entry in plain])
+        return choices.get(self._write(prompt, f"root ::= {options}\n").strip())
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         return self._worker.run(_embed, ignore_progress, self.cancel, open_pack(Role.TEXT), texts)
 
     def close(self) -> None:
         self._worker.close()
+
+    def _ask_planner(self, prompt: str, rules: str) -> str:
+        return self._worker.run(_write, ignore_progress, self.cancel, open_pack(Role.PLANNER), prompt, rules)
 
 
 def grammar(words: str) -> str:
@@ -68,8 +81,8 @@ _language_model = cache(LanguageModel)
 _text_encoder = cache(TextEncoder)
 
 
-def _plan(report: Report, pack: ModelPack, procedure: str, words: str) -> str:
-    return _language_model(pack).write(procedure, words, grammar(words))
+def _write(report: Report, pack: ModelPack, prompt: str, rules: str) -> str:
+    return _language_model(pack).write(prompt, rules)
 
 
 def _embed(report: Report, pack: ModelPack, texts: Sequence[str]) -> Vectors:

@@ -34,22 +34,24 @@ class Match:
     score: float
     names: tuple[str, ...]
     """How each ref of the plan was read."""
+    entries: tuple[Entry | None, ...]
+    """For each ref, the entry that fits its words best in that reading."""
     selected: bool = True
     is_gap: bool = False
 
 
 class Matcher:
-    """One search of the cases filed under `procedures`: of `case_id`, or of them all."""
+    """One search of the cases filed under `procedures`: of `case_ids`, or of them all."""
 
     def __init__(
         self,
         store: DerivedStore,
         grounder: Grounder,
         procedures: Collection[str],
-        case_id: str | None,
+        case_ids: Collection[str] | None,
         in_scope: Collection[Known],
     ) -> None:
-        self._store, self._procedures, self._case_id, self._in_scope = store, procedures, case_id, in_scope
+        self._store, self._procedures, self._case_ids, self._in_scope = store, procedures, case_ids, in_scope
         self._procedure = grounder.procedure
         self.ground = cache(lambda mentions: grounder.ground(mentions, in_scope))
         self._episodes = cache(self._read_episodes)
@@ -68,9 +70,10 @@ class Matcher:
             for reading, cost in [(target, 0.0)] if target else self._anything(plan, anchors):
                 narrowed = replace(reading, entries=reading.entries - excluded)
                 names = tuple(own.name if own else "" for own in (target, *anchors))
+                entries = tuple(own.best if own else None for own in (target, *anchors))
                 for found, selected, is_gap in self._run(plan, narrowed, anchors):
                     score = _score([target, *anchors]) - cost - OTHER_OCCURRENCE * (not selected)
-                    matches.append(Match(found, score, names, selected, is_gap))
+                    matches.append(Match(found, score, names, entries, selected, is_gap))
             if len(matches) >= ENOUGH:
                 break
         return matches
@@ -141,7 +144,7 @@ class Matcher:
             yield from ((gap, True, True) for gap in between)
             picked = select(selector, [one.episode for one in found])
             for position, one in enumerate(found if picked else []):
-                if position in picked or (self._case_id and selector != Selector.AGAIN):
+                if position in picked or (len(self._case_ids or ()) == 1 and selector != Selector.AGAIN):
                     yield one, position in picked and not between, False
             count += len(picked)
             if count >= ENOUGH and selector not in (Selector.LONGEST, Selector.SHORTEST):
@@ -158,7 +161,7 @@ class Matcher:
             track,
             entries,
             self._procedures,
-            [self._case_id] if self._case_id else None,
+            self._case_ids,
             FLICKER_US if is_action else SECOND,
             apart=anything or not is_action,
         )

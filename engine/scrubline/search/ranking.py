@@ -28,9 +28,14 @@ LEAST_FOR_TWIN = 0.55
 
 
 def rank(
-    plan: Plan, matches: Sequence[Match], passages: Sequence[Scored], grounded: bool, cases: Mapping[str, Case]
-) -> tuple[list[Hit], Match | None]:
-    """The hits, best first, and the match behind the first, if it has one."""
+    plan: Plan,
+    matches: Sequence[Match],
+    passages: Sequence[Scored],
+    grounded: bool,
+    cases: Mapping[str, Case],
+    rejected: Sequence[Hit],
+) -> tuple[list[Hit], list[Match]]:
+    """The hits, best first, and the matches behind them: none if the first hit is a passage."""
     twins: dict[str, list[Scored]] = defaultdict(list)
     for scored in passages:
         if scored[0].kind == PassageKind.TWIN:
@@ -63,10 +68,12 @@ def rank(
 
     found.sort(key=lambda pair: -pair[0].score)
     hits: list[Hit] = []
-    for hit, _ in found:
-        if len(hits) < MOST_HITS and not any(_same_moment(hit, kept) for kept in hits):
+    behind: list[Match | None] = []
+    for hit, match in found:
+        if len(hits) < MOST_HITS and not any(_same_moment(hit, other) for other in (*rejected, *hits)):
             hits.append(hit)
-    return hits, found[0][1] if found else None
+            behind.append(match)
+    return hits, [match for match in behind if match and behind[0]]
 
 
 def _hit(match: Match, best: Match, cases: Mapping[str, Case]) -> Hit:

@@ -49,7 +49,7 @@ def _entry_key(entry: Entry) -> int:
 
 
 class DerivedStore:
-    """Where a method takes `case_id`, None means every case."""
+    """Where a method takes `case_ids`, None means every case."""
 
     def __init__(self, database: Database) -> None:
         self._query = database.query
@@ -58,13 +58,11 @@ class DerivedStore:
         rows = self._query("SELECT twin FROM twins WHERE case_id = ? ORDER BY start_us", case_id)
         return [_TWIN.validate_json(row[0]) for row in rows]
 
-    def vocabulary(self, case_id: str | None = None) -> list[tuple[str, Track, Entry]]:
+    def vocabulary(self, case_ids: Collection[str] | None) -> list[tuple[str, Track, Entry]]:
         """The distinct procedure, track and entry of the spans on show, in folded form."""
-        rows = self._query(
-            "SELECT DISTINCT procedure, track, label, subject, action, object FROM vocabulary "
-            "WHERE $1 IS NULL OR case_id = $1 ORDER BY ALL",
-            case_id,
-        )
+        in_cases, ids = ("", []) if case_ids is None else (f"WHERE {among('case_id')}", [json.dumps(list(case_ids))])
+        columns = "procedure, track, label, subject, action, object"
+        rows = self._query(f"SELECT DISTINCT {columns} FROM vocabulary {in_cases} ORDER BY ALL", *ids)
         return [(row[0], Track(row[1]), Entry(*row[2:])) for row in rows]
 
     def episodes(

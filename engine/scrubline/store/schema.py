@@ -21,6 +21,8 @@ MIGRATIONS = (
         change_id BIGINT, id VARCHAR, added BIGINT, procedure VARCHAR, record VARCHAR, layer_ids VARCHAR[]
     );
 
+    CREATE TABLE exchanges (scope VARCHAR, position INTEGER, made_at VARCHAR, record VARCHAR);
+
     -- Derived from the above, and rewritten whenever a case changes.
     CREATE TABLE shown (
         case_id VARCHAR, procedure VARCHAR, track VARCHAR, start_us BIGINT, end_us BIGINT, entry_key BIGINT,

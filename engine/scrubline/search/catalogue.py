@@ -1,0 +1,59 @@
+"""The labels that a library holds, by procedure, each procedure with its grounder."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import lru_cache
+
+from scrubline.domain.procedure import Procedure, find_procedure
+from scrubline.formats.procedure_pack import shipped_packs
+from scrubline.search.grounding import Embed, Grounder, Known
+from scrubline.search.wording import Wordings
+from scrubline.store.cases import CaseStore
+from scrubline.store.derived import DerivedStore
+
+NAMES_A_PROCEDURE = 0.6
+
+
+@dataclass(frozen=True)
+class Group:
+    """The cases of one procedure, under whichever of its names they are filed."""
+
+    procedure: Procedure
+    names: set[str]
+    known: dict[Known, None]
+
+
+class Catalogue:
+    def __init__(self, cases: CaseStore, store: DerivedStore, embed_labels: Embed, embed: Embed) -> None:
+        self._cases, self._store = cases, store
+        self._grounder = lru_cache(64)(
+            lambda name, known: Grounder(find_procedure(name, shipped_packs()), known, embed_labels, embed)
+        )
+        self._whole = lru_cache(1)(lambda revision: self._read(None))
+
+    def groups(self, case_ids: Collection[str] | None, procedure_words: str) -> list[Group]:
+        """Those in scope that the words name; all of them if the words name no known procedure."""
+        groups = self._whole(self._cases.revision) if case_ids is None else self._read(case_ids)
+        if not procedure_words or (case_ids is not None and len(case_ids) == 1):
+            return list(groups.values())
+        procedures = {pack.name: pack for pack in shipped_packs()} | {n: one.procedure for n, one in groups.items()}
+        wordings = Wordings([(one.name, *one.also_named, *one.synonyms) for one in procedures.values()])
+        fits = dict(zip(procedures, wordings.explained(wordings.mend(procedure_words)).sum(1), strict=True))
+        best = max(fits.values())
+        return [group for name, group in groups.items() if best < NAMES_A_PROCEDURE or fits[name] >= 0.9 * best]
+
+    def grounder(self, group: Group) -> Grounder:
+        """It knows the labels of all the procedure's cases, in scope or not."""
+        name = group.procedure.name
+        return self._grounder(name, tuple(self._whole(self._cases.revision).get(name, group).known))
+
+    def _read(self, case_ids: Collection[str] | None) -> dict[str, Group]:
+        groups: dict[str, Group] = {}
+        for name, track, entry in self._store.vocabulary(case_ids):
+            procedure = find_procedure(name, shipped_packs())
+            group = groups.setdefault(procedure.name, Group(procedure, set(), {}))
+            group.names.add(name)
+            group.known[track, entry] = None
+        return groups

@@ -1,0 +1,98 @@
+"""A run of questions about some cases, in which each may build on the last."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from scrubline.domain.errors import LibraryError
+from scrubline.domain.intervals import clock
+from scrubline.domain.plan import Edit, Mention, Plan, Ref, plain_words
+from scrubline.jobs.progress import Report, ignore_progress
+from scrubline.search.answers import Answer, Hit
+from scrubline.search.engine import MOST_WORDS, Context, Scope, SearchEngine, Watch, check_question
+from scrubline.search.parts import Part, PartKind, changed, quoted
+from scrubline.store.conversations import ConversationStore
+
+First = Callable[[Answer], None] | None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    question: str
+    answer: Answer
+    context: Context
+
+
+_EXCHANGE = TypeAdapter(Exchange)
+
+
+class Conversation:
+    """With a `store`, it carries on from the last conversation about the same cases, and is kept in turn.
+
+    Each way of asking blocks until the final answer. `first` gets the answer before refinement, and setting `cancel`
+    raises `Cancelled`.
+    """
+
+    def __init__(self, engine: SearchEngine, scope: Scope, store: ConversationStore | None = None) -> None:
+        self.scope, self._engine, self._store = scope, engine, store
+        self.exchanges: list[Exchange] = []
+        for record in store.read(scope) if store else []:
+            with suppress(ValidationError):
+                self.exchanges.append(_EXCHANGE.validate_json(record))
+
+    def ask(
+        self, turn: str, report: Report = ignore_progress, cancel: threading.Event | None = None, first: First = None
+    ) -> Answer:
+        watch = Watch(report, cancel, first)
+        return self._answer(turn, self._engine.imagine(turn, self.scope, self._context(), watch), watch)
+
+    def change(self, part: Part, words: str = "", cancel: threading.Event | None = None, first: First = None) -> Answer:
+        """Ask the last question again with one of its answer's parts reworded, or with no words, removed."""
+        check_question(words)
+        if not self.exchanges or part not in self.exchanges[-1].answer.parts:
+            raise LibraryError("only the last answer can be changed")
+        context = self.exchanges[-1].context
+        assert context.plan
+        plan = changed(replace(context.plan, edit=Edit.NEW), part, words)
+        topic = words if words and part.kind == PartKind.TARGET else context.topic
+        question = f"{quoted(words)} instead of {quoted(part.words)}" if words else f"Without {quoted(part.text)}"
+        return self._answer(question, replace(context, plan=plan, topic=topic), Watch(cancel=cancel, first=first))
+
+    def more_like(self, hit: Hit, cancel: threading.Event | None = None, first: First = None) -> Answer:
+        words = " ".join(plain_words(hit.title).split()[:MOST_WORDS])
+        context = Context(Plan(target=Ref((Mention(words),))), hit.title, rejected=(hit,))
+        return self._answer(f"More like {_place(hit)}", context, Watch(cancel=cancel, first=first))
+
+    def reject(self, hit: Hit, cancel: threading.Event | None = None, first: First = None) -> Answer:
+        """The last answer without this hit, which stays out until the topic changes."""
+        context = self._context()
+        if not context.plan:
+            raise LibraryError("there is no answer to take it out of")
+        context = replace(context, rejected=(*context.rejected, hit))
+        return self._answer(f"Not {_place(hit)}", context, Watch(cancel=cancel, first=first))
+
+    def clear(self) -> None:
+        self.exchanges = []
+        if self._store:
+            self._store.clear(self.scope)
+
+    def _context(self) -> Context:
+        """An off-topic remark does not end the conversation."""
+        contexts = (exchange.context for exchange in reversed(self.exchanges))
+        return next((own for own in contexts if own.plan and own.plan.edit != Edit.NONE), Context())
+
+    def _answer(self, question: str, context: Context, watch: Watch) -> Answer:
+        exchange = Exchange(question, *self._engine.answer(context, self.scope, watch))
+        self.exchanges.append(exchange)
+        if self._store:
+            self._store.append(self.scope, _EXCHANGE.dump_json(exchange).decode())
+        return exchange.answer
+
+
+def _place(hit: Hit) -> str:
+    return f"{hit.case_name} at {clock(hit.start_us)}"

@@ -1,0 +1,31 @@
+"""Evidence-grounded refinement: the planner sees what the top results really hold, and imagines again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scrubline.domain.plan import Link, Plan, Ref
+from scrubline.search.language import Language
+from scrubline.search.matching import Match
+
+MOST_ROUNDS = 3
+TOP = 10
+MOST_SHOWN = 5
+
+
+def refine(plan: Plan, matches: Sequence[Match], procedure: str, language: Language) -> Plan:
+    """Only a ref that the top results read in more than one way is asked about."""
+    revised: list[Ref] = []
+    for number, ref in enumerate(plan.refs()):
+        found = list({m.names[number]: m.entries[number] for m in reversed(matches[:TOP])}.values())[::-1]
+        entries = list(dict.fromkeys(entry for entry in found if entry))[:MOST_SHOWN]
+        if len(ref.mentions) == 1 and len(entries) > 1:
+            (mention,) = ref.mentions
+            if meant := language.revise(procedure, mention.words, entries):
+                ref = replace(ref, mentions=(replace(mention, imagined=meant.notation),))
+        revised.append(ref)
+    refs = iter(revised)
+    target = next(refs)
+    links = tuple(Link(link.relation, tuple(next(refs) for _ in link.anchors)) for link in plan.links)
+    return replace(plan, target=target, links=links)
