@@ -222,7 +222,8 @@ def _fill(painter: QPainter, box: QRectF, colour: QColor, look: Look) -> QColor:
     """Draw a block, and return the colour for text on it. Looks differ in texture and shape, never in hue alone."""
     radius = min(box.width() / 2, box.height() / 8 if look in (Look.LABELLED, Look.GUESSED) else box.height() / 2)
     if look in (Look.LABELLED, Look.HIT, Look.CHOSEN_HIT):
-        painter.setPen(QPen(QColor("white"), 1.5) if look == Look.CHOSEN_HIT else QPen(Qt.PenStyle.NoPen))
+        edge = {Look.CHOSEN_HIT: "white", Look.HIT: theme.BASE}.get(look)  # Hits can overlap.
+        painter.setPen(QPen(QColor(edge), 1.5) if edge else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(colour)
         painter.drawRoundedRect(box, radius, radius)
         return QColor(theme.STAGE)
