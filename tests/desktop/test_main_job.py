@@ -101,6 +101,8 @@ def test_search_follows_up_switches_case_and_cancels(user, video, tmp_path):
     assert (user.state.case, read_number(user.picture())) == (filmed, 70)
     user.wait(lambda: [row.title for row in user.window.timeline.tracks.rows][:1] == ["Results"])
 
+    chat.start_over()
+    chat.ask("clipping the cystic duct")
     user.click(user.ask("what happened next?").cards[0])
     assert read_number(user.picture()) == 110
     assert user.window.timeline.tracks.rows[1].title == "Related to"

@@ -94,7 +94,7 @@ class Chat(QFrame):
         self.setMinimumWidth(300)
         self._workspace, self._state = workspace, workspace.state
         self._transcripts: dict[str | None, _Transcript] = {}
-        self._searching: tuple[Task, Exchange] | None = None
+        self._searching: dict[Exchange, Task] = {}
         self._shown: _Transcript | None = None
 
         self.this_case = button("This case", self._show, "segment")
@@ -161,17 +161,15 @@ class Chat(QFrame):
 
     def cancel(self) -> bool:
         """Whether there was a search to stop."""
-        if not self._searching:
-            return False
-        task, exchange = self._searching
-        task.cancel()
-        exchange.end("Cancelled.")
-        self._set_searching(None)
-        return True
+        stopped, self._searching = self._searching, {}
+        for exchange, task in stopped.items():
+            task.cancel()
+            exchange.end("Cancelled.")
+        self._show_busy()
+        return bool(stopped)
 
     def ask(self, question: str) -> None:
-        """A search still under way gives way to this one."""
-        self.cancel()
+        """It waits for any search under way, since it may be a follow-up to that one."""
         scope = self._scope()
         if scope not in self._transcripts:
             self._transcripts[scope] = _Transcript()
@@ -187,7 +185,8 @@ class Chat(QFrame):
             return transcript.conversation.ask(question, task.report, task.cancelled)
 
         def answered(answer: Answer) -> None:
-            self._set_searching(None)
+            del self._searching[exchange]
+            self._show_busy()
             exchange.show_answer(answer)
             transcript.hits = answer.hits
             transcript.follow()
@@ -195,13 +194,14 @@ class Chat(QFrame):
                 self._state.set_hits(answer.hits)
 
         def failed(text: str) -> None:
-            self._set_searching(None)
+            del self._searching[exchange]
+            self._show_busy()
             exchange.end("", text)
 
-        task = self._workspace.tasks.run(
+        self._searching[exchange] = self._workspace.tasks.run(
             Lane.SEARCH, search, answered, failed=failed, progress=lambda now: exchange.status.setText(now.text)
         )
-        self._set_searching((task, exchange))
+        self._show_busy()
 
     def _scope(self) -> str | None:
         return self._state.case.id if self._state.case and self.this_case.isChecked() else None
@@ -211,10 +211,9 @@ class Chat(QFrame):
             self.question.clear()
             self.ask(question)
 
-    def _set_searching(self, searching: tuple[Task, Exchange] | None) -> None:
-        self._searching = searching
-        self._send.setIcon(theme.icon("stop" if searching else "send", theme.STAGE))
-        self._send.setToolTip("Stop  (Esc)" if searching else "Search")
+    def _show_busy(self) -> None:
+        self._send.setIcon(theme.icon("stop" if self._searching else "send", theme.STAGE))
+        self._send.setToolTip("Stop  (Esc)" if self._searching else "Search")
 
     def _show(self) -> None:
         transcript = self._transcripts.get(self._scope())
