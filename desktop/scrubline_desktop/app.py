@@ -53,5 +53,5 @@ def _show(app: QApplication, window: Window) -> int:
     room = window.screen().availableSize()
     window.resize(window.size().expandedTo(room * 0.8).boundedTo(room))
     window.show()
-    QTimer.singleShot(300, window, window.prepare_search)
+    QTimer.singleShot(300, window, window.workspace.keep_search_ready)
     return app.exec()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -32,10 +32,16 @@ class Notice:
     tone: Tone = Tone.DONE
 
 
+def moment(hit: Hit) -> tuple[str, int, int]:
+    """What stays the same about a hit when its answer is refined or its case renamed."""
+    return hit.case_id, hit.start_us, hit.end_us
+
+
 class ViewState(QObject):
     library_changed = Signal()
     case_changed = Signal()
     """Another case is open, or the open one has changed."""
+    selection_changed = Signal()
     timeline_changed = Signal()
     playhead_moved = Signal()
     jumped = Signal()
@@ -51,6 +57,8 @@ class ViewState(QObject):
         self.procedures: tuple[str, ...] = ()
         self.last_change: str | None = None
         self.case: Case | None = None
+        self.selection: tuple[str, ...] = ()
+        """The ids of the cases selected in the list, sorted, if there are several. The open case is one of them."""
         self.timeline: Timeline | None = None
         """None until the open case's has been read."""
         self.playhead_us = 0
@@ -70,10 +78,11 @@ class ViewState(QObject):
         """The newest case comes first, and opens if the open one has gone."""
         self.cases = {case.id: case for case in reversed(cases)}
         self.procedures, self.last_change = tuple(procedures), last_change
+        self.select(self.cases.keys() & self.selection)
         if self.case and self.case.id in self.cases:
             self.open_case(self.case.id)
         else:
-            self.open_case(next(iter(self.cases), None))
+            self.open_case(next(iter(self.selection or self.cases), None))
         self.library_changed.emit()
 
     def open_case(self, case_id: str | None, time_us: int = 0) -> None:
@@ -87,8 +96,16 @@ class ViewState(QObject):
             self.set_playing(False)
             self.timeline_changed.emit()
         self.playhead_us = min(self.playhead_us, self.last_us)
+        if case_id not in self.selection:
+            self.select(())
         self.case_changed.emit()
         self.playhead_moved.emit()
+
+    def select(self, case_ids: Collection[str]) -> None:
+        selection = tuple(sorted(case_ids)) if len(case_ids) > 1 else ()
+        if selection != self.selection:
+            self.selection = selection
+            self.selection_changed.emit()
 
     def open_neighbour(self, step: int) -> None:
         if self.case:
@@ -144,6 +161,12 @@ class ViewState(QObject):
 
     def set_hits(self, hits: Sequence[Hit]) -> None:
         self.hits, self.selected_hit = tuple(hits), None
+        self.hits_changed.emit()
+
+    def revise_hits(self, hits: Sequence[Hit]) -> None:
+        """The selected hit stays selected if it is still among them."""
+        chosen = self.selected_hit and moment(self.selected_hit)
+        self.hits, self.selected_hit = tuple(hits), next((hit for hit in hits if moment(hit) == chosen), None)
         self.hits_changed.emit()
 
     def go_to_hit(self, hit: Hit, among: Sequence[Hit]) -> None:

@@ -28,6 +28,7 @@ class Lane(Enum):
     ANALYSIS = auto()
     SUGGESTION = auto()
     SEARCH = auto()
+    INDEXING = auto()
     THUMBNAILS = auto()
     FRAMES = auto()
     SOUND = auto()
@@ -39,6 +40,8 @@ class Task:
     def __init__(self) -> None:
         self.cancelled = threading.Event()
         self.report: Report = ignore_progress
+        self.post: Callable[[Callable[[], object]], None] = lambda call: None
+        """Makes a call on the GUI thread, for what the work has to show before it is done."""
 
     def cancel(self) -> None:
         """From now on the task delivers no progress, result or failure."""
@@ -99,6 +102,7 @@ class Tasks(QObject):
                 self._posted.emit(finish)
 
         task.report = report
+        task.post = lambda call: post(lambda _: call(), None)
         if not self._closed:
             self._live.add(task)
             self._lanes[lane].submit(attempt)

@@ -62,7 +62,12 @@ QMenu::separator { height: 1px; background: $LINE; margin: 5px 4px; }
 #hit { background: $RAISED; border: 1px solid $RAISED; border-radius: 9px; }
 #hit:hover { background: $HOVER; }
 #hit[selected="true"] { background: $ACCENT_DARK; border-color: $ACCENT; }
-#hit:focus { border-color: $TEXT; }
+#chip { border: 1px solid $LINE; border-radius: 12px; }
+#chip[changeable="true"] { background: $RAISED; border-color: #3a4655; }
+#chip[changeable="true"]:hover { background: $HOVER; }
+#chip QToolButton { border-radius: 9px; }
+#chip QToolButton:hover { background: $BASE; }
+#hit:focus, #chip[changeable="true"]:focus { border-color: $TEXT; }
 
 #hero { font-size: 24px; font-weight: 600; }
 #title { font-size: 16px; font-weight: 600; }
@@ -70,6 +75,8 @@ QMenu::separator { height: 1px; background: $LINE; margin: 5px 4px; }
 #strong { font-weight: 600; }
 #muted { color: $MUTED; }
 #small { color: $MUTED; font-size: 12px; }
+#part { font-size: 12px; }
+#evidence { color: $ACTIVE; font-size: 12px; }
 #warning { color: $WARNING; font-size: 12px; }
 #error { color: $ERROR; font-size: 12px; }
 #question { background: $HOVER; border-radius: 11px; padding: 7px 10px; }
@@ -83,8 +90,10 @@ QPushButton#primary:hover { background: #74dbd2; }
 QPushButton#danger { background: $ERROR; border-color: $ERROR; color: $STAGE; font-weight: 600; }
 QPushButton#link { background: none; border-color: transparent; color: $ACCENT; padding: 5px 8px; }
 QPushButton#link:hover { background: $HOVER; }
+QPushButton#quiet { background: none; border: none; color: $MUTED; font-size: 12px; padding: 3px 6px; }
+QPushButton#quiet:hover { background: $PANEL; color: $ACCENT; }
 QPushButton#example { color: $MUTED; text-align: left; font-weight: 400; padding: 8px 12px; }
-QPushButton#segment { background: none; border-color: transparent; color: $MUTED; padding: 4px 10px; }
+QPushButton#segment { background: none; border-color: transparent; color: $MUTED; padding: 4px 4px; }
 QPushButton#segment:checked { background: $HOVER; color: $TEXT; }
 QPushButton:focus, QPushButton#primary:focus, QPushButton#link:focus, QPushButton#danger:focus,
 QPushButton#segment:focus, QToolButton:focus, QToolButton#round:focus { border-color: $TEXT; }

@@ -14,7 +14,6 @@ from scrubline_desktop.commands import Command
 from scrubline_desktop.operations import Operations
 from scrubline_desktop.playback.player import Player
 from scrubline_desktop.state import ViewState
-from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.basics import column, frame
 from scrubline_desktop.widgets.case_bar import AnalysisBar, CaseHeader, ProcedureBar
 from scrubline_desktop.widgets.case_list import CaseList
@@ -77,10 +76,6 @@ class Window(QMainWindow):
         self.analysis_bar.refresh()
         self._enable_commands()
         self._show_page()
-
-    def prepare_search(self) -> None:
-        # A question meets the same fault, and reports it where the user is looking.
-        self.workspace.tasks.run(Lane.SEARCH, lambda _: self.workspace.library.prepare_search(), failed=lambda _: None)
 
     def choose_procedure(self) -> None:
         if self.state.case:

@@ -23,6 +23,7 @@ class Workspace(QObject):
         self.state = ViewState(self)
         self.tasks = Tasks(self)
         self._reading: Task | None = None
+        self._preparing = self._prepare_again = False
         self.tasks.failed.connect(lambda text: self.state.notify(text, Tone.ERROR))
         self.state.case_changed.connect(self._read_timeline)
         self.state.set_library(*self._contents())
@@ -48,6 +49,28 @@ class Workspace(QObject):
 
     def refresh(self, done: Callable[[], object]) -> None:
         self.change(lambda _: None, lambda _: done())
+
+    def keep_search_ready(self) -> None:
+        """Load the models and index the library, now and after every change to it."""
+        self.state.library_changed.connect(self._prepare_search)
+        self._prepare_search()
+
+    def _prepare_search(self) -> None:
+        def ended() -> None:
+            self._preparing = False
+            if self._prepare_again:
+                self._prepare_search()
+
+        # A run under way is left to finish, since cancelling it could unload the models.
+        self._prepare_again = self._preparing
+        if not self._preparing:
+            self._preparing = True
+            self.tasks.run(
+                Lane.INDEXING,
+                lambda task: self.library.prepare_search(task.cancelled),
+                failed=lambda _: None,  # A question meets the same fault, and reports it where the user is looking.
+                ended=ended,
+            )
 
     def _contents(self) -> _Contents:
         library = self.library

@@ -1,4 +1,5 @@
 import logging
+import threading
 
 import pytest
 
@@ -6,6 +7,18 @@ from scrubline_desktop import theme
 from scrubline_desktop.window import Window
 from tests.desktop.user import User
 from tests.videos import write_video
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_threads():
+    """It is set up before the window and the library, and so checks after both have closed."""
+    before = set(threading.enumerate())
+    yield
+    started = set(threading.enumerate()) - before
+    for thread in started:
+        if not isinstance(thread, threading._DummyThread):  # Python cannot join a thread that a C library started.
+            thread.join(1)
+            assert not thread.is_alive(), f"the thread {thread.name} was left running"
 
 
 @pytest.fixture(scope="session")

@@ -47,8 +47,7 @@ def test_from_real_footage_to_the_frame_of_a_search_hit(user, shared, tmp_path):
     assert user.state.playhead_us == card.hit.start_us
     with Recording(user.state.case.videos) as recording:
         assert np.array_equal(user.picture(), recording.frame_at(card.hit.start_us).pixels)
-    if not overlap((card.hit.start_us, card.hit.end_us), (140 * SECOND, 204 * SECOND)):
-        pytest.xfail("the window went to the first hit, but search did not put the clipping first")
+    assert overlap((card.hit.start_us, card.hit.end_us), (140 * SECOND, 204 * SECOND))
 
 
 def test_analysis_is_queued_and_can_fail_be_cancelled_and_start_again(user, tmp_path):
@@ -96,7 +95,7 @@ def test_search_follows_up_switches_case_and_cancels(user, video, tmp_path):
 
     user.click(chat.whole_library)
     exchange = user.ask("clipping the cystic duct")
-    assert exchange.answer.understood in exchange.status.text()
+    assert exchange.answer.understood in " ".join(texts(exchange.understanding))
     user.press("Down", "Return")
     assert (user.state.case, read_number(user.picture())) == (filmed, 70)
     user.wait(lambda: [row.title for row in user.window.timeline.tracks.rows][:1] == ["Results"])
@@ -112,6 +111,7 @@ def test_search_follows_up_switches_case_and_cancels(user, video, tmp_path):
 def test_closing_during_analysis_and_search_leaves_nothing_running(user, library, video):
     case = user.open(video)
     user.window.analyses.confirm(case, "")
+    user.window.workspace.keep_search_ready()
     user.window.chat.ask("anything at all")
     user.wait(lambda: stage(user, case) == Stage.RUNNING)
     user.window.close()

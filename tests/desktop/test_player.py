@@ -69,6 +69,16 @@ def test_dragging_on_the_timeline_seeks_and_the_words_follow(user, video, tmp_pa
     assert "Clip, please." in words.caption.text()
 
 
+def test_a_caption_is_shown_only_if_it_adds_to_the_twin(user, tmp_path):
+    words = user.window.commentary
+    user.open(write_case(tmp_path, captions=[{"start": 0, "end": 5, "text": "Ports are in."}]))
+    assert "Ports are in." in texts(words)
+    user.state.seek(8 * SECOND)
+    assert words.twin.text() and not words.caption.text()
+    user.open(write_case(tmp_path, "other", "other.json"))
+    user.wait(lambda: words.twin.y() > words.phase.y())
+
+
 def test_a_guess_looks_different_and_says_so(user, tmp_path):
     guess = {"start": 10, "end": 20, "label": "preparation", "origin": "model", "confidence": 0.6}
     user.open(write_case(tmp_path, phases=[{"start": 0, "end": 10, "label": "preparation"}, guess]))

@@ -83,6 +83,11 @@ class User:
         assert widget.isVisible()
         QTest.mouseClick(widget, LEFT, PLAIN, at or widget.rect().center())
 
+    def click_case(self, case, modifier=PLAIN):
+        view = self.window.case_list.view
+        at = view.visualRect(view.model().index(list(self.state.cases).index(case.id))).center()
+        QTest.mouseClick(view.viewport(), LEFT, modifier, at)
+
     def dialog(self, kind=Dialog):
         return self.wait(lambda: [one for one in self.window.findChildren(kind) if one.isVisible()])[0]
 
@@ -109,7 +114,11 @@ class User:
         self.press("Ctrl+F")
         self.type(question)
         self.press("Return")
+        return self.answered()
+
+    def answered(self):
+        """The latest exchange, once its answer is final."""
         exchange = self.window.chat.latest
-        self.wait(lambda: exchange.answer or exchange.note.text(), 60)
+        self.wait(lambda: not exchange.searching, 60)
         assert exchange.answer, exchange.note.text()
         return exchange

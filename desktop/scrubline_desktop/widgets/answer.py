@@ -2,185 +2,160 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QImage, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from dataclasses import replace
 
-from scrubline.domain.captions import sentence_case
-from scrubline.domain.intervals import SECOND, clock
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
 from scrubline.search.answers import Answer, Hit
-from scrubline_desktop import theme
-from scrubline_desktop.playback.pictures import read_thumbnail
-from scrubline_desktop.tasks import Lane, Task
-from scrubline_desktop.widgets.basics import (
-    DOT,
-    Line,
-    OwnKeys,
-    ProgressLine,
-    Text,
-    button,
-    column,
-    plain_tip,
-    restyle,
-    row,
-)
+from scrubline_desktop.state import moment
+from scrubline_desktop.widgets.basics import ProgressLine, Text, button, column, discard, restyle, row
+from scrubline_desktop.widgets.chips import Understanding
+from scrubline_desktop.widgets.hit_card import HitCard
 from scrubline_desktop.workspace import Workspace
 
 FIRST_HITS = 4
 MORE_HITS = 10
-_THUMBNAIL_HEIGHT = 144
-_THUMBNAIL_WITHIN_US = 10 * SECOND
-
-
-class Thumbnail(QWidget):
-    def __init__(self, number: int, has_video: bool) -> None:
-        super().__init__()
-        self.image: QImage | None = None
-        self._number, self._has_video = number, has_video
-        self.setFixedSize(96, 56)
-
-    def set_image(self, image: QImage | None) -> None:
-        self.image, self._has_video = image, image is not None
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-            outline = QPainterPath()
-            outline.addRoundedRect(QRectF(self.rect()), 6, 6)
-            painter.setClipPath(outline)
-            painter.fillRect(self.rect(), QColor(theme.BASE))
-            if self.image:
-                size = self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
-                left, top = (self.width() - size.width()) / 2, (self.height() - size.height()) / 2
-                painter.drawImage(QRectF(left, top, size.width(), size.height()), self.image)
-            elif not self._has_video:
-                theme.icon("no-video", theme.FAINT).paint(painter, self.rect().adjusted(39, 19, -39, -19))
-            badge = QRectF(3, 3, 10 + 7 * len(str(self._number)), 16)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.faded(theme.STAGE, 0.8))
-            painter.drawRoundedRect(badge, 4, 4)
-            painter.setPen(QColor(theme.TEXT))
-            painter.setFont(theme.font(11, QFont.Weight.DemiBold))
-            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(self._number))
-
-
-class HitCard(QFrame):
-    chosen = Signal()
-    clicked = Signal()
-    moved = Signal(int)
-
-    def __init__(self, hit: Hit, number: int, has_video: bool) -> None:
-        super().__init__()
-        self.hit = hit
-        self.thumbnail = Thumbnail(number, has_video)
-        self.setObjectName("hit")
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        OwnKeys(self, Qt.Key.Key_Up, Qt.Key.Key_Down)
-        title, times = sentence_case(hit.title), f"{clock(hit.start_us)} \u2013 {clock(hit.end_us)}"
-        origin = theme.ORIGIN_NAMES[hit.origin]
-        anchors = [f"Related to {anchor.entry.text} at {clock(anchor.start_us)}" for anchor in hit.anchors]
-        self.setToolTip(plain_tip(title, hit.case_name, times + DOT + origin, *anchors))
-        self.setAccessibleName(f"{title}, {hit.case_name}, {times}")
-        place = row(Line(hit.case_name, "small"), None, spacing=6)
-        if hit.alternative:
-            place.addWidget(Text("Alternative", "warning"))
-        words = column(None, Line(title, "strong"), Line(times + DOT + origin, "small"), place, None, spacing=2)
-        self.setLayout(row(self.thumbnail, words, spacing=10, margins=(6, 6, 8, 6)))
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.chosen.emit()
-            self.clicked.emit()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.chosen.emit()
-        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
-            self.moved.emit(1 if event.key() == Qt.Key.Key_Down else -1)
-        else:
-            super().keyPressEvent(event)
 
 
 class Exchange(QWidget):
     clicked = Signal()
     left = Signal()
-    """The keyboard focus moved up from the first hit."""
+    """The keyboard focus should go back to the question box."""
     reached = Signal(QWidget)
+    liked = Signal(Hit)
+    rejected = Signal(Hit)
 
-    def __init__(self, workspace: Workspace, question: str) -> None:
+    def __init__(self, workspace: Workspace, question: str, most_cards: int = FIRST_HITS) -> None:
         super().__init__()
-        self._workspace = workspace
+        self._tasks, self._state = workspace.tasks, workspace.state
+        self.question = question
         self.answer: Answer | None = None
+        self.hits: tuple[Hit, ...] = ()
+        """The answer's, in the cases that the library has now and under their present names."""
         self.cards: list[HitCard] = []
-        self._loading: list[Task] = []
+        self.searching, self.changeable = True, False
+        self.kept = False
+        """The conversation has this answer, and so can build on it."""
+        self._most_cards = most_cards
         asked = Text(question, "question", wrap=True)
         asked.ensurePolished()
-        asked.setMinimumWidth(min(250, asked.fontMetrics().horizontalAdvance(question) + 32))
+        asked.setMinimumWidth(min(250, asked.fontMetrics().horizontalAdvance(question) + 28))
         self.status = Text("Searching…", "small", wrap=True)
         self.note = Text("", "warning", wrap=True)
+        self.understanding = Understanding()
+        self.understanding.left.connect(lambda down: self.focus_hit(0 if down else -1))
         self._progress = ProgressLine()
+        # Its room stays, so that the results do not move under the pointer when refinement ends.
+        policy = self._progress.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self._progress.setSizePolicy(policy)
         self._cards = column(spacing=6)
-        self.more = button("", lambda: self._show_hits(MORE_HITS), "link")
-        self.setLayout(column(row(None, asked), self.status, self._progress, self.note, self._cards, self.more))
-        self.note.hide()
-        self.more.hide()
-        workspace.state.hits_changed.connect(self._mark_chosen)
+        self.more = button("", self._show_more, "link")
+        head = column(row(None, asked), self._progress, self.understanding, self.status, spacing=4)
+        self.setLayout(column(head, self.note, self._cards, self.more))
+        for widget in (self.understanding, self.note, self.more):
+            widget.hide()
+        self._state.hits_changed.connect(self._mark_chosen)
+        self._state.library_changed.connect(self._show_hits)
 
     def show_answer(self, answer: Answer) -> None:
+        """A later answer takes the place of an earlier one, and keeps the cards that they share."""
         self.answer = answer
-        self.end(f"Understood as: {answer.understood}", answer.note)
-        self._show_hits(FIRST_HITS)
+        self.understanding.show_parts(answer.parts)
+        self.understanding.show()
+        self._say("", answer.note)
+        self._show_hits()
 
-    def end(self, status: str, note: str = "") -> None:
+    def end(self, status: str = "", note: str = "") -> None:
+        self.searching = False
         self._progress.hide()
-        for label, text in ((self.status, status), (self.note, note)):
-            label.setText(text)
-            label.setVisible(bool(text))
+        self._say(status, note or self.note.text())
+
+    def set_changeable(self, changeable: bool) -> None:
+        self.changeable = changeable
+        self.understanding.set_changeable(changeable)
+        for card in self.cards:
+            card.reject.setVisible(changeable)
 
     def stop_loading(self) -> None:
-        for task in self._loading:
-            task.cancel()
+        for card in self.cards:
+            card.stop_loading()
+
+    def focus_parts(self) -> bool:
+        if found := self.understanding.focus_part():
+            self.reached.emit(self.understanding)
+        return found
 
     def focus_hit(self, index: int) -> None:
         if index < 0:
             self.left.emit()
             return
-        if index >= len(self.cards):
-            self._show_hits(MORE_HITS)
+        if len(self.cards) <= index < len(self.hits):
+            self._show_more()
         if index < len(self.cards):
             self.cards[index].setFocus()
             self.reached.emit(self.cards[index])
 
-    def _show_hits(self, count: int) -> None:
-        hits = self.answer.hits if self.answer else ()
-        for hit in hits[len(self.cards) :][:count]:
-            self._add_card(hit, hits)
-        self.more.setText(f"Show more ({len(hits) - len(self.cards)})")
-        self.more.setVisible(len(hits) > len(self.cards))
+    def _say(self, status: str, note: str) -> None:
+        for label, text in ((self.status, status), (self.note, note)):
+            label.setText(text)
+            label.setVisible(bool(text))
 
-    def _add_card(self, hit: Hit, hits: tuple[Hit, ...]) -> None:
-        state, index = self._workspace.state, len(self.cards)
-        case = state.cases.get(hit.case_id)
-        card = HitCard(hit, index + 1, bool(case and case.parts))
-        card.chosen.connect(lambda: state.go_to_hit(hit, hits))
+    def _show_more(self) -> None:
+        self._most_cards = len(self.cards) + (MORE_HITS if self.cards else FIRST_HITS)
+        self._show_hits()
+
+    def _show_hits(self) -> None:
+        if not self.answer:
+            return
+        state, before = self._state, self.hits
+        present = (hit for hit in self.answer.hits if hit.case_id in state.cases)
+        hits = tuple(replace(hit, case_name=state.cases[hit.case_id].name) for hit in present)
+        if hits != before:
+            self.hits = hits
+            if before and state.hits is before:
+                state.revise_hits(hits)
+        self._arrange_cards()
+        hidden = len(self.hits) - len(self.cards)
+        self.more.setText(f"Show {'more' if self.cards else 'results'} ({hidden})")
+        self.more.setVisible(hidden > 0)
+        if self.answer.hits and not self.answer.note:
+            self._say(self.status.text(), "" if hits else "These results were in cases that have been removed.")
+
+    def _arrange_cards(self) -> None:
+        spare = {moment(card.hit): card for card in self.cards}
+        in_use = {key for key, card in spare.items() if card.hasFocus() or card.property("selected")}
+        for number, hit in enumerate(self.hits, 1):
+            if moment(hit) in in_use or hit is self._state.selected_hit:
+                self._most_cards = max(self._most_cards, number)
+        self.cards = []
+        for index, hit in enumerate(self.hits[: self._most_cards]):
+            card = spare.pop(moment(hit), None) or self._card(hit)
+            if self._cards.indexOf(card) != index:
+                self._cards.removeWidget(card)
+                self._cards.insertWidget(index, card)
+            card.show_hit(hit, index + 1, self._state.cases[hit.case_id])
+            card.reject.setVisible(self.changeable)
+            card.show()
+            self.cards.append(card)
+        for card in spare.values():
+            if card.hasFocus():
+                self.focus_hit(0 if self.cards else -1)
+            card.stop_loading()
+            self._cards.removeWidget(card)
+            discard(card)
+        self._mark_chosen()
+
+    def _card(self, hit: Hit) -> HitCard:
+        card = HitCard(hit, self._state.cases[hit.case_id], self._tasks)
+        card.chosen.connect(lambda: self._state.go_to_hit(card.hit, self.hits))
         card.clicked.connect(self.clicked)
-        card.moved.connect(lambda step: self.focus_hit(index + step))
-        self.cards.append(card)
-        self._cards.addWidget(card)
-        card.show()
-        if case and case.parts:
-            # At a clip's very start the instrument has often not arrived yet.
-            time_us = hit.start_us + min(_THUMBNAIL_WITHIN_US, (hit.end_us - hit.start_us) // 2)
-            task = self._workspace.tasks.run(
-                Lane.THUMBNAILS,
-                lambda _: read_thumbnail(case, time_us, _THUMBNAIL_HEIGHT),
-                card.thumbnail.set_image,
-                failed=lambda _: card.thumbnail.set_image(None),
-            )
-            self._loading.append(task)
+        card.moved.connect(lambda step: self.focus_hit(self.cards.index(card) + step))
+        card.liked.connect(lambda: self.liked.emit(card.hit))
+        card.rejected.connect(lambda: self.rejected.emit(card.hit))
+        return card
 
     def _mark_chosen(self) -> None:
         for card in self.cards:
-            restyle(card, "selected", card.hit is self._workspace.state.selected_hit)
+            restyle(card, "selected", card.hit is self._state.selected_hit)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -30,6 +31,8 @@ Item = QWidget | QLayout | None
 Margins = tuple[int, int, int, int]
 
 DOT = "  \u00b7  "
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+ERASE_KEYS = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
 
 
 class Text(QLabel):
@@ -90,6 +93,48 @@ class ProgressLine(QProgressBar):
     def set_fraction(self, fraction: float | None) -> None:
         self.setRange(0, 0 if fraction is None else 1000)
         self.setValue(round(1000 * (fraction or 0)))
+
+
+class Flow(QWidget):
+    """Widgets of one height, which wrap like words."""
+
+    _GAP = 4
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._items: Sequence[QWidget] = ()
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def set_items(self, items: Sequence[QWidget]) -> None:
+        self._items = items
+        for item in items:
+            item.setParent(self)
+            item.show()
+        self.arrange()
+
+    def arrange(self) -> None:
+        """Call when an item's size has changed."""
+        self.updateGeometry()
+        for item, place in zip(self._items, self._places(self.width()), strict=True):
+            item.setGeometry(place)
+
+    def heightForWidth(self, width: int) -> int:
+        return max((place.bottom() + 1 for place in self._places(width)), default=0)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.arrange()
+
+    def _places(self, width: int) -> list[QRect]:
+        places, left, top = [], 0, 0
+        for item in self._items:
+            size = item.sizeHint().expandedTo(item.minimumSize()).boundedTo(QSize(width, item.maximumHeight()))
+            if left and left + size.width() > width:
+                left, top = 0, top + size.height() + self._GAP
+            places.append(QRect(left, top, size.width(), size.height()))
+            left += size.width() + self._GAP
+        return places
 
 
 class OwnKeys(QObject):
@@ -169,6 +214,11 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setWidget(content)
     area.viewport().setObjectName("clear")
     return area
+
+
+def discard(widget: QWidget) -> None:
+    widget.hide()
+    widget.deleteLater()
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:

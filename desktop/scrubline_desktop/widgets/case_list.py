@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QRectF,
+    QSize,
+    Qt,
+)
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -36,6 +47,8 @@ class CaseList(QFrame):
         self.setObjectName("panel")
         self.setMinimumWidth(210)
         self._state = state
+        self._following = False
+        """The list is following the state, and not the user."""
         self._model = _Cases(self)
         self._menu = case_menu(self, actions)
         self._count = Text(style="small")
@@ -43,7 +56,8 @@ class CaseList(QFrame):
         view.setObjectName("cases")
         view.setAccessibleName("Cases")
         view.setModel(self._model)
-        view.setItemDelegate(_Row(view, self._model, analyses))
+        view.setItemDelegate(_Row(view, self._model, state, analyses))
+        view.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         view.setUniformItemSizes(True)
         view.setMouseTracking(True)
         view.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -51,7 +65,7 @@ class CaseList(QFrame):
         view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(self._show_menu)
-        view.selectionModel().currentChanged.connect(self._open)
+        view.selectionModel().selectionChanged.connect(self._take_selection)
         OwnKeys(view, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
         add = button("Add video", actions[Command.ADD_VIDEOS].trigger, icon="plus")
@@ -60,6 +74,7 @@ class CaseList(QFrame):
         self.setLayout(column(heading, view, row(add, import_, spacing=6, margins=(10, 2, 10, 12))))
         state.library_changed.connect(self._fill)
         state.case_changed.connect(self._select)
+        state.selection_changed.connect(view.viewport().update)
         analyses.changed.connect(view.viewport().update)
         self._fill()
 
@@ -69,16 +84,38 @@ class CaseList(QFrame):
         self._select()
 
     def _select(self) -> None:
-        ids = [case.id for case in self._model.cases]
-        if self._state.case and self._state.case.id in ids:
-            self.view.setCurrentIndex(self._model.index(ids.index(self._state.case.id)))
+        state, chosen = self._state, self.view.selectionModel()
+        rows = {case.id: self._model.index(number) for number, case in enumerate(self._model.cases)}
+        if not state.case or state.case.id not in rows:
+            return
+        wanted = rows.keys() & (state.selection or [state.case.id])
+        if wanted != set(self._selected_ids()):
+            selection = QItemSelection()
+            for case_id in wanted:
+                selection.select(rows[case_id], rows[case_id])
+            self._following = True
+            chosen.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+            chosen.setCurrentIndex(rows[state.case.id], QItemSelectionModel.SelectionFlag.NoUpdate)
+            self._following = False
+        self.view.viewport().update()
 
-    def _open(self, index: QModelIndex) -> None:
-        if index.isValid():
-            self._state.open_case(self._model.cases[index.row()].id)
+    def _selected_ids(self) -> list[str]:
+        return [self._model.cases[index.row()].id for index in self.view.selectionModel().selectedIndexes()]
+
+    def _take_selection(self) -> None:
+        """Adding to the selection leaves the open case playing."""
+        if self._following:
+            return
+        state, ids = self._state, self._selected_ids()
+        state.select(ids)
+        if not ids:
+            self._select()
+        elif not state.case or state.case.id not in ids:
+            state.open_case(ids[0])
 
     def _show_menu(self, at: QPoint) -> None:
-        if self.view.indexAt(at).isValid():
+        if (index := self.view.indexAt(at)).isValid():
+            self._state.open_case(self._model.cases[index.row()].id)  # The menu acts on the open case.
             self._menu.popup(self.view.viewport().mapToGlobal(at))
 
 
@@ -103,9 +140,9 @@ class _Cases(QAbstractListModel):
 
 
 class _Row(QStyledItemDelegate):
-    def __init__(self, view: QListView, model: _Cases, analyses: Analyses) -> None:
+    def __init__(self, view: QListView, model: _Cases, state: ViewState, analyses: Analyses) -> None:
         super().__init__(view)
-        self._model, self._analyses = model, analyses
+        self._model, self._state, self._analyses = model, state, analyses
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(100, 76)
@@ -117,9 +154,11 @@ class _Row(QStyledItemDelegate):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         selected = option.state & QStyle.StateFlag.State_Selected
-        if selected or option.state & QStyle.StateFlag.State_MouseOver:
-            painter.setPen(QColor(theme.FAINT if option.state & QStyle.StateFlag.State_HasFocus else "transparent"))
-            painter.setBrush(QColor(theme.HOVER if selected else theme.RAISED))
+        focused, among_several = option.state & QStyle.StateFlag.State_HasFocus, selected and self._state.selection
+        if selected or focused or option.state & QStyle.StateFlag.State_MouseOver:
+            edge = theme.ACCENT if among_several and case == self._state.case else "transparent"
+            painter.setPen(QColor(theme.FAINT if focused else edge))
+            painter.setBrush(QColor(theme.ACCENT_DARK if among_several else theme.HOVER if selected else theme.RAISED))
             painter.drawRoundedRect(card, 8, 8)
 
         def write(text: str, box: QRect, colour: str, font: QFont, side: Qt.AlignmentFlag) -> None:

@@ -1,23 +1,20 @@
-"""The chat panel: one conversation for each case, and one for the whole library."""
+"""The chat panel: one conversation for each case, each selection of cases, and the whole library."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QStackedWidget
 
 from scrubline.domain.captions import describe
 from scrubline.domain.spans import Track
 from scrubline.library import Timeline
-from scrubline.search.answers import Answer, Hit
-from scrubline.search.conversation import Conversation
-from scrubline.search.engine import MOST_CHARACTERS
+from scrubline.search.engine import MOST_CHARACTERS, Scope
 from scrubline_desktop import theme
 from scrubline_desktop.commands import Command
-from scrubline_desktop.tasks import Lane, Task
+from scrubline_desktop.state import Tone
 from scrubline_desktop.widgets.answer import Exchange
 from scrubline_desktop.widgets.basics import (
     Glyph,
@@ -26,19 +23,22 @@ from scrubline_desktop.widgets.basics import (
     action_button,
     button,
     column,
+    discard,
     frame,
     icon_button,
     row,
-    scrolling,
 )
+from scrubline_desktop.widgets.hit_card import HitCard
 from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.widgets.transcript import Transcript
 from scrubline_desktop.workspace import Workspace
 
 _LONGEST_EXAMPLE = 40
 
 
 class _QuestionBox(QLineEdit):
-    arrowed = Signal()
+    arrowed = Signal(bool)
+    """Down, or if false, up."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -50,39 +50,9 @@ class _QuestionBox(QLineEdit):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
-            self.arrowed.emit()
+            self.arrowed.emit(event.key() == Qt.Key.Key_Down)
         else:
             super().keyPressEvent(event)
-
-
-class _Transcript(QWidget):
-    """`conversation` belongs to the search thread, which makes it, since that may open models."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.conversation: Conversation | None = None
-        self.exchanges: list[Exchange] = []
-        self.hits: Sequence[Hit] = ()
-        self._list = column(None, spacing=20, margins=(14, 4, 14, 8))
-        self._area = scrolling(frame(self._list))
-        self.setLayout(column(self._area))
-        self._area.verticalScrollBar().rangeChanged.connect(self._scroll_to_latest)
-        self._following = QTimer(self, interval=300, singleShot=True)
-
-    def add(self, exchange: Exchange) -> None:
-        self._list.insertWidget(len(self.exchanges), exchange)
-        self.exchanges.append(exchange)
-        exchange.reached.connect(self._area.ensureWidgetVisible)
-        self.follow()
-
-    def follow(self) -> None:
-        """Keep the latest question in view while the layout settles, and then leave the scrolling to the user."""
-        self._following.start()
-        self._scroll_to_latest()
-
-    def _scroll_to_latest(self) -> None:
-        if self._following.isActive():
-            QTimer.singleShot(0, self, lambda: self._area.verticalScrollBar().setValue(self.exchanges[-1].y() - 4))
 
 
 class Chat(QFrame):
@@ -93,14 +63,14 @@ class Chat(QFrame):
         self.setObjectName("panel")
         self.setMinimumWidth(300)
         self._workspace, self._state = workspace, workspace.state
-        self._transcripts: dict[str | None, _Transcript] = {}
-        self._searching: dict[Exchange, Task] = {}
-        self._shown: _Transcript | None = None
+        self._transcripts: dict[Scope, Transcript] = {}
+        self._shown: Transcript | None = None
 
         self.this_case = button("This case", self._show, "segment")
+        self.selected = button("", self._show, "segment")
         self.whole_library = button("Whole library", self._show, "segment")
-        scopes = QButtonGroup(self)
-        for scope in (self.this_case, self.whole_library):
+        scopes = self._scopes = QButtonGroup(self)
+        for scope in (self.this_case, self.selected, self.whole_library):
             scope.setCheckable(True)
             scopes.addButton(scope)
         self.this_case.setChecked(True)
@@ -122,10 +92,8 @@ class Chat(QFrame):
         self._pages.addWidget(self._opening)
         self.question = _QuestionBox()
         self.question.returnPressed.connect(self._submit)
-        self.question.arrowed.connect(lambda: self.latest.focus_hit(0) if self.latest else None)
-        self._send = icon_button(
-            "send", "Search", lambda: self.cancel() if self._searching else self._submit(), "round"
-        )
+        self.question.arrowed.connect(self._enter_answer)
+        self._send = icon_button("send", "Search", lambda: self.cancel() if self.searching else self._submit(), "round")
         renew = action_button("new", actions[Command.NEW_CONVERSATION])
         self.setLayout(
             column(
@@ -135,99 +103,131 @@ class Chat(QFrame):
                 row(self.question, self._send, margins=(14, 0, 14, 12)),
             )
         )
+        self.selected.hide()
         self._state.case_changed.connect(self._show)
+        self._state.selection_changed.connect(self._offer_selection)
         self._state.timeline_changed.connect(self._offer_examples)
         self._show()
 
     @property
+    def exchanges(self) -> list[Exchange]:
+        return self._shown.exchanges if self._shown else []
+
+    @property
     def latest(self) -> Exchange | None:
-        return self._shown.exchanges[-1] if self._shown else None
+        return self.exchanges[-1] if self.exchanges else None
+
+    @property
+    def searching(self) -> bool:
+        return any(transcript.searching for transcript in self._transcripts.values())
 
     def focus_question(self) -> None:
         self.question.setFocus()
         self.question.selectAll()
 
+    def focus_parts(self) -> bool:
+        return any(exchange.focus_parts() for exchange in self.exchanges)
+
     def switch_scope(self) -> None:
-        (self.whole_library if self.this_case.isChecked() else self.this_case).click()
+        scopes = [scope for scope in self._scopes.buttons() if not scope.isHidden()]
+        scopes[([scope.isChecked() for scope in scopes].index(True) + 1) % len(scopes)].click()
 
     def start_over(self) -> None:
-        self.cancel()
-        if transcript := self._transcripts.pop(self._scope(), None):
-            for exchange in transcript.exchanges:
-                exchange.stop_loading()
-            self._show()
-            transcript.deleteLater()
         self.focus_question()
+        if self._shown:
+            self._shown.clear()
 
     def cancel(self) -> bool:
         """Whether there was a search to stop."""
-        stopped, self._searching = self._searching, {}
-        for exchange, task in stopped.items():
-            task.cancel()
-            exchange.end("Cancelled.")
-        self._show_busy()
+        stopped = [transcript for transcript in self._transcripts.values() if transcript.searching]
+        for transcript in stopped:
+            transcript.cancel()
         return bool(stopped)
 
     def ask(self, question: str) -> None:
-        """It waits for any search under way, since it may be a follow-up to that one."""
-        scope = self._scope()
-        if scope not in self._transcripts:
-            self._transcripts[scope] = _Transcript()
-            self._pages.addWidget(self._transcripts[scope])
-        transcript, exchange = self._transcripts[scope], Exchange(self._workspace, question)
-        exchange.clicked.connect(self.hit_clicked)
-        exchange.left.connect(self.focus_question)
-        transcript.add(exchange)
-        self._show()
+        if self._shown:
+            self._shown.ask(question)
 
-        def search(task: Task) -> Answer:
-            transcript.conversation = transcript.conversation or self._workspace.library.conversation(scope)
-            return transcript.conversation.ask(question, task.report, task.cancelled)
+    def more_like(self) -> None:
+        if card := self._card_in_use():
+            card.liked.emit()
 
-        def answered(answer: Answer) -> None:
-            del self._searching[exchange]
-            self._show_busy()
-            exchange.show_answer(answer)
-            transcript.hits = answer.hits
-            transcript.follow()
-            if transcript is self._shown:
-                self._state.set_hits(answer.hits)
+    def reject(self) -> None:
+        if card := self._card_in_use():
+            card.rejected.emit()
 
-        def failed(text: str) -> None:
-            del self._searching[exchange]
-            self._show_busy()
-            exchange.end("", text)
+    def _card_in_use(self) -> HitCard | None:
+        cards = [card for exchange in self.exchanges for card in exchange.cards]
+        in_use = [card for card in cards if card.hasFocus()]
+        in_use += [card for card in cards if card.hit is self._state.selected_hit]
+        if not in_use:
+            self._state.notify("Choose a result first.", Tone.WARNING)
+        return next(iter(in_use), None)
 
-        self._searching[exchange] = self._workspace.tasks.run(
-            Lane.SEARCH, search, answered, failed=failed, progress=lambda now: exchange.status.setText(now.text)
-        )
-        self._show_busy()
+    def _enter_answer(self, down: bool) -> None:
+        answered = [exchange for exchange in self.exchanges if exchange.answer]
+        if answered and (down or not self.focus_parts()):
+            answered[-1].focus_hit(0)
 
-    def _scope(self) -> str | None:
-        return self._state.case.id if self._state.case and self.this_case.isChecked() else None
+    def _scope(self) -> Scope:
+        if self.selected.isChecked() and self._state.selection:
+            return self._state.selection
+        return (self._state.case.id,) if self._state.case and not self.whole_library.isChecked() else None
 
     def _submit(self) -> None:
         if question := self.question.text().strip():
             self.question.clear()
             self.ask(question)
 
-    def _show_busy(self) -> None:
-        self._send.setIcon(theme.icon("stop" if self._searching else "send", theme.STAGE))
-        self._send.setToolTip("Stop  (Esc)" if self._searching else "Search")
+    def _offer_selection(self) -> None:
+        count = len(self._state.selection)
+        if count and self.selected.isHidden():
+            self.selected.setChecked(True)
+        elif not count and self.selected.isChecked():
+            self.this_case.setChecked(True)
+        self.selected.setText(f"{count} selected")
+        self.selected.setVisible(bool(count))
+        self._show()
 
     def _show(self) -> None:
-        transcript = self._transcripts.get(self._scope())
-        self._pages.setCurrentWidget(transcript or self._opening)
-        subject = "this case" if self.this_case.isChecked() else "the library"
-        self.question.setPlaceholderText("Follow up, or ask something new" if transcript else f"Ask about {subject}")
-        if transcript is not self._shown:
-            self._shown = transcript
+        before, scope = self._shown, self._scope()
+        self._shown = (self._transcripts.get(scope) or self._add_transcript(scope)) if self._state.case else None
+        self._show_page()
+        if self._shown is before:
+            return
+        self._mark_hits(self._shown)
+        # Paging through a large library would otherwise leave a transcript behind for every case.
+        if before and not before.used:
+            before.stop()
+            self._pages.removeWidget(self._transcripts.pop(before.scope))
+            discard(before)
+
+    def _add_transcript(self, scope: Scope) -> Transcript:
+        transcript = self._transcripts[scope] = Transcript(self._workspace, scope)
+        transcript.changed.connect(self._show_page)
+        transcript.answered.connect(lambda: self._mark_hits(transcript))
+        transcript.hit_clicked.connect(self.hit_clicked)
+        transcript.left.connect(self.focus_question)
+        self._pages.addWidget(transcript)
+        return transcript
+
+    def _mark_hits(self, transcript: Transcript | None) -> None:
+        if transcript is self._shown:
             self._state.set_hits(transcript.hits if transcript else ())
+
+    def _show_page(self) -> None:
+        self._pages.setCurrentWidget(self._shown if self._shown and self.exchanges else self._opening)
+        scope = self._scope()
+        subject = "the library" if not scope else "this case" if len(scope) == 1 else f"these {len(scope)} cases"
+        self.question.setPlaceholderText(
+            "Follow up, or ask something new" if self.exchanges else f"Ask about {subject}"
+        )
+        self._send.setIcon(theme.icon("stop" if self.searching else "send", theme.STAGE))
+        self._send.setToolTip("Stop  (Esc)" if self.searching else "Search")
 
     def _offer_examples(self) -> None:
         while (item := self._examples.takeAt(0)) and (widget := item.widget()):
-            widget.hide()
-            widget.deleteLater()
+            discard(widget)
         for example in _examples(self._state.timeline) if self._state.timeline else ():
             self._examples.addWidget(button(example, partial(self.ask, example), "example"))
 

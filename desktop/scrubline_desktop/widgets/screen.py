@@ -9,7 +9,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QToolButton, QWidget
 
-from scrubline.domain.captions import describe, sentence_case
+from scrubline.domain.captions import COMPOSED, describe, sentence_case
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.domain.spans import OriginKind, Span, Track
 from scrubline_desktop import theme
@@ -62,7 +62,7 @@ class Screen(QWidget):
 
 
 class Commentary(QWidget):
-    """What the timeline says at the playhead: the twin, and the caption or the words spoken."""
+    """What the timeline says at the playhead: the twin, and any words spoken or written."""
 
     def __init__(self, state: ViewState) -> None:
         super().__init__()
@@ -72,8 +72,9 @@ class Commentary(QWidget):
         self._swatch.setFixedSize(4, 34)
         self.phase, self.twin, self.caption = Line(style="strong"), Line(), Line(style="small")
         self._origin = Text(style="small")
-        top = row(self.phase, self.twin, None, self._origin, spacing=10)
-        self.setLayout(row(self._swatch, column(top, self.caption, spacing=2), spacing=10, margins=(16, 8, 16, 8)))
+        self._top, self._bottom = row(self.phase, None, self._origin, spacing=10), row(self.caption)
+        lines = column(self._top, self._bottom, spacing=2)
+        self.setLayout(row(self._swatch, lines, spacing=10, margins=(16, 8, 16, 8)))
         state.timeline_changed.connect(self._read)
         state.playhead_moved.connect(self._show)
         self._read()
@@ -81,6 +82,14 @@ class Commentary(QWidget):
     def _read(self) -> None:
         timeline = self._state.timeline
         self._spans = {track: timeline.spans(track) if timeline else [] for track in Track}
+        # A composed caption only repeats the twin.
+        self._spans[Track.CAPTIONS] = [span for span in self._spans[Track.CAPTIONS] if span.origin != COMPOSED]
+        # The twin has the second line unless the case has words for it, so it stays in one place during play.
+        has_words = bool(self._spans[Track.CAPTIONS] or self._spans[Track.TRANSCRIPT])
+        self._top.removeWidget(self.twin)
+        self._bottom.removeWidget(self.twin)
+        (self._top if has_words else self._bottom).insertWidget(1, self.twin)
+        self.caption.setVisible(has_words)
         self._show()
 
     def _at(self, track: Track) -> list[Span]:
@@ -103,6 +112,7 @@ class Commentary(QWidget):
         self.phase.setText(sentence_case(DOT.join(span.entry.label for span in stages)))
         self.phase.setVisible(bool(stages))
         self.twin.setText(sentence_case("; ".join(clauses)) or nothing)
+        self.twin.setVisible(bool(nothing or self._spans[Track.ACTIONS]))
         self.caption.setText(DOT.join(spoken + written))
         guessed = any(span.origin.kind == OriginKind.MODEL for span in stages + actions)
         self._origin.setText(theme.ORIGIN_NAMES[OriginKind.MODEL] if guessed else "")

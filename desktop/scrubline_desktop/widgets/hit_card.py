@@ -1,0 +1,162 @@
+"""One result of a search, with its evidence."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QImage, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from scrubline.domain.captions import describe, sentence_case
+from scrubline.domain.case import Case
+from scrubline.domain.intervals import SECOND, clock
+from scrubline.domain.procedure import find_procedure
+from scrubline.formats.procedure_pack import shipped_packs
+from scrubline.search.answers import Hit
+from scrubline_desktop import theme
+from scrubline_desktop.commands import Command
+from scrubline_desktop.playback.pictures import read_thumbnail
+from scrubline_desktop.tasks import Lane, Task, Tasks
+from scrubline_desktop.widgets.basics import (
+    ENTER_KEYS,
+    ERASE_KEYS,
+    Line,
+    OwnKeys,
+    Text,
+    button,
+    column,
+    plain_tip,
+    row,
+)
+
+_THUMBNAIL_HEIGHT = 144
+_THUMBNAIL_WITHIN_US = 10 * SECOND
+_LONGEST_TITLE = 110
+_LONGEST_HEADING = 60
+"""A longer title is a passage of speech or a note, which would shout in bold."""
+
+
+class Thumbnail(QWidget):
+    def __init__(self, has_video: bool) -> None:
+        super().__init__()
+        self.image: QImage | None = None
+        self._number, self._has_video = 0, has_video
+        self.setFixedSize(96, 56)
+
+    def set_image(self, image: QImage | None) -> None:
+        self.image, self._has_video = image, image is not None
+        self.update()
+
+    def set_number(self, number: int) -> None:
+        self._number = number
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            outline = QPainterPath()
+            outline.addRoundedRect(QRectF(self.rect()), 6, 6)
+            painter.setClipPath(outline)
+            painter.fillRect(self.rect(), QColor(theme.BASE))
+            if self.image:
+                size = self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+                left, top = (self.width() - size.width()) / 2, (self.height() - size.height()) / 2
+                painter.drawImage(QRectF(left, top, size.width(), size.height()), self.image)
+            elif not self._has_video:
+                theme.icon("no-video", theme.FAINT).paint(painter, self.rect().adjusted(39, 19, -39, -19))
+            badge = QRectF(3, 3, 10 + 7 * len(str(self._number)), 16)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.faded(theme.STAGE, 0.8))
+            painter.drawRoundedRect(badge, 4, 4)
+            painter.setPen(QColor(theme.TEXT))
+            painter.setFont(theme.font(11, QFont.Weight.DemiBold))
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(self._number))
+
+
+class HitCard(QFrame):
+    """It stands for one moment, whose rank and evidence `show_hit` may change."""
+
+    chosen = Signal()
+    clicked = Signal()
+    moved = Signal(int)
+    liked = Signal()
+    rejected = Signal()
+
+    def __init__(self, hit: Hit, case: Case, tasks: Tasks) -> None:
+        super().__init__()
+        self.hit = hit
+        self.setObjectName("hit")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        OwnKeys(self, Qt.Key.Key_Up, Qt.Key.Key_Down, *ERASE_KEYS)
+        self.thumbnail = Thumbnail(bool(case.parts))
+        self._title, self._anchors = Text(wrap=True), Text("", "evidence", wrap=True)
+        self._title.setObjectName("strong" if len(hit.title) <= _LONGEST_HEADING else "part")
+        self._anchors.setContentsMargins(2, 2, 3, 0)
+        self._times, self._case, self._origin = (Line(style="small") for _ in range(3))
+        self._alternative = Text("Alternative", "warning")
+        self.like = button(Command.MORE_LIKE.value.title, self.liked.emit, "quiet")
+        self.reject = button(Command.REJECT.value.title, self.rejected.emit, "quiet")
+        for action, command in ((self.like, Command.MORE_LIKE), (self.reject, Command.REJECT)):
+            action.setToolTip(f"{command.value.title}  ({command.value.keys})")
+            action.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The card has the keys, so Tab goes from result to result.
+        words = column(self._title, row(self._times, None, self._alternative), self._case, None, spacing=2)
+        top = row(column(self.thumbnail, None, spacing=0), words, spacing=10, margins=(0, 0, 3, 0))
+        foot = row(self._origin, None, self.like, self.reject, spacing=0, margins=(2, 0, 0, 0))
+        self.setLayout(column(top, self._anchors, foot, spacing=4, margins=(6, 6, 4, 3)))
+        self._loading = self._load_thumbnail(case, tasks) if case.parts else None
+
+    def show_hit(self, hit: Hit, number: int, case: Case) -> None:
+        self.hit = hit
+        title, times = sentence_case(hit.title), f"{clock(hit.start_us)} \u2013 {clock(hit.end_us)}"
+        origin, anchors = theme.ORIGIN_NAMES[hit.origin], _anchor_lines(hit, case)
+        is_long = len(title) > _LONGEST_TITLE
+        self.thumbnail.set_number(number)
+        self._title.setText(title[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "\u2026" if is_long else title)
+        self._title.setToolTip(plain_tip(title) if is_long else "")
+        self._times.setText(times)
+        self._case.setText(hit.case_name)
+        self._origin.setText(origin)
+        self._alternative.setVisible(hit.alternative)
+        self._anchors.setText("\n".join(anchors))
+        self._anchors.setVisible(bool(anchors))
+        self.setAccessibleName(f"{title}, {hit.case_name}, {times}")
+        self.setAccessibleDescription(". ".join([origin, *anchors]))
+
+    def stop_loading(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.chosen.emit()
+            self.clicked.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in ENTER_KEYS:
+            self.chosen.emit()
+        elif event.key() in ERASE_KEYS:
+            self.rejected.emit()
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.moved.emit(1 if event.key() == Qt.Key.Key_Down else -1)
+        else:
+            super().keyPressEvent(event)
+
+    def _load_thumbnail(self, case: Case, tasks: Tasks) -> Task:
+        # At a clip's very start the instrument has often not arrived yet.
+        time_us = self.hit.start_us + min(_THUMBNAIL_WITHIN_US, (self.hit.end_us - self.hit.start_us) // 2)
+        return tasks.run(
+            Lane.THUMBNAILS,
+            lambda _: read_thumbnail(case, time_us, _THUMBNAIL_HEIGHT),
+            self.thumbnail.set_image,
+            failed=lambda _: self.thumbnail.set_image(None),
+        )
+
+
+def _anchor_lines(hit: Hit, case: Case) -> list[str]:
+    """An anchor's origin is told where it is not the hit's."""
+    procedure = find_procedure(case.procedure, shipped_packs())
+    return [
+        f"Related to: {describe(anchor.entry, procedure)}, at\u00a0{clock(anchor.start_us)}"
+        + (f" ({theme.ORIGIN_NAMES[anchor.origin].lower()})" if anchor.origin != hit.origin else "")
+        for anchor in hit.anchors
+    ]
