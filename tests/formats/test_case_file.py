@@ -78,7 +78,8 @@ def test_a_file_that_is_no_case_file_is_refused(tmp_path, content, cause):
 def test_a_query_file_gives_only_id_case_and_turns(tmp_path):
     line = json.dumps({"id": 7, "case": None, "turns": ["a", "b"], "answers": [{"case": "x"}]})
     (tmp_path / "q.jsonl").write_text(f"\n{line}\r\n\n")
-    assert [dict(query) for query in read_queries(tmp_path / "q.jsonl", Query)] == [dict(id=7, case=None, turns=["a", "b"])]
+    (query,) = read_queries(tmp_path / "q.jsonl", Query)
+    assert dict(query) == {"id": 7, "case": None, "turns": ["a", "b"]}
     (tmp_path / "q.jsonl").write_text(f'{line}\n{{"id": 8}}')
     with pytest.raises(FormatError, match="line 2, turns: is missing"):
         read_queries(tmp_path / "q.jsonl", Query)

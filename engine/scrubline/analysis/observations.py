@@ -62,4 +62,5 @@ def _boxes(heat: Floats, picture: Box) -> Floats:
     low = [np.where(hot, place, REGION_GRID).min(1) for place in (columns, rows)]
     high = [np.where(hot, place + 1, 0).max(1) for place in (columns, rows)]
     x0, y0, x1, y1 = picture
-    return np.stack(low + high, -1) / REGION_GRID * np.array([x1 - x0, y1 - y0] * 2) + np.array([x0, y0] * 2)
+    boxes: Floats = np.stack(low + high, -1) / REGION_GRID * ([x1 - x0, y1 - y0] * 2) + [x0, y0] * 2
+    return boxes

@@ -23,6 +23,7 @@ from scrubline.media.picture import bounding_box, crop, find_picture
 from scrubline.models.frames import FrameEncoder
 from scrubline.models.heads import Heads, unit
 from scrubline.models.packs import Role, open_pack
+from scrubline.models.runtime import give_way
 
 RECOGNISED_SHARE = 0.35
 """Footage is of a procedure when this share of its frames is typical of it."""
@@ -47,6 +48,7 @@ def suggest_procedure(report: Report, case: Case, packs: Sequence[Procedure]) ->
 
 
 def analyse_case(report: Report, case: Case, packs: Sequence[Procedure], cache: Path) -> Result:
+    give_way()
     report(Progress("Opening the video"))
     pack = open_pack(Role.FRAMES)
     encoder = FrameEncoder(pack)

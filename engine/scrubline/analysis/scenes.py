@@ -26,10 +26,10 @@ def scene_spans(looks: Floats, step_us: int, end_us: int, origin: Origin) -> lis
         changes[step] = 1 - before @ after / np.linalg.norm(before) / np.linalg.norm(after)
 
     cuts = [0, end_us]
-    for step in np.flatnonzero(changes >= LEAST_CHANGE):
+    for step in np.flatnonzero(changes >= LEAST_CHANGE).tolist():
         start = max(0, step - shortest)
         if start + changes[start : step + shortest].argmax() == step:
-            cuts.append(int(step) * step_us)
+            cuts.append(step * step_us)
     return [
         Span(Track.SCENES, start, end, Entry(f"scene {number}"), origin)
         for number, (start, end) in enumerate(pairwise(sorted(cuts)), 1)

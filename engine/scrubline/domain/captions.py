@@ -33,9 +33,10 @@ def describe(entry: Entry, procedure: Procedure) -> str:
     """An entry in plain words."""
     if entry.label:
         return entry.label
+    plural = fold(entry.subject) in procedure.plural
     if not entry.action:
-        return f"the {entry.subject} is in view"
-    verb = procedure.captions.get(fold(entry.action), entry.action)
+        return f"the {entry.subject} {'are' if plural else 'is'} in view"
+    verb = entry.action if plural else procedure.captions.get(fold(entry.action), entry.action)
     return f"the {entry.subject} {verb}" + (f" the {entry.object}" if entry.object else "")
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from scrubline.domain.episodes import Episode
@@ -55,6 +56,8 @@ class Mention:
 
     words: str
     imagined: str = ""
+    nearby: str = ""
+    """Words beside it in the turn that the plan did not use."""
     superseded: bool = False
     """A later turn corrected it, so it only chooses among the things that the correction allows."""
 
@@ -87,6 +90,13 @@ class Plan:
 
     def refs(self) -> list[Ref]:
         return [self.target, *(anchor for link in self.links for anchor in link.anchors)]
+
+    def with_refs(self, refs: Iterable[Ref]) -> Plan:
+        """The same plan about other things, given in the order of `refs()`."""
+        left = iter(refs)
+        target = next(left)
+        links = tuple(Link(link.relation, tuple(next(left) for _ in link.anchors)) for link in self.links)
+        return replace(self, target=target, links=links)
 
 
 _REF = rf"(?:({'|'.join(Selector)}) )?(?:(any|that)|\[([^\[\]=]+) = ([^\[\]=]+)\])"

@@ -26,6 +26,9 @@ class Procedure:
     captions: Mapping[str, str] = field(default_factory=dict)
     background: tuple[Entry, ...] = ()
     idle: tuple[str, ...] = ()
+    remedies: Synonyms = field(default_factory=dict)
+    """By twin entry, the words for trouble that a timeline shows only by that remedy."""
+    plural: tuple[str, ...] = ()
     prompts: tuple[tuple[Entry, Entry], ...] = ()
     heads: Path | None = None
     """The file of heads that recognise its phases and actions in video, if any have been trained."""

@@ -43,6 +43,8 @@ def read_pack(folder: Path) -> Procedure:
         captions=pack.get("captions", {}),
         background=tuple(map(Entry.parse, pack.get("background", ()))),
         idle=tuple(pack.get("idle", ())),
+        remedies=table("remedies"),
+        plural=tuple(pack.get("plural", ())),
         prompts=tuple((Entry.parse(cause), Entry.parse(response)) for cause, response in pack.get("prompts", ())),
         heads=heads if heads.exists() else None,
     )

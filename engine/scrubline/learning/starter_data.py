@@ -123,7 +123,7 @@ def phases_on_grid(file: CaseFile, phases: Sequence[str], step_us: int, steps: i
     """The number of the phase that has last begun at each step."""
     spans = spans_of(file.layers, Track.PHASES)
     begun = np.searchsorted([span.start_us for span in spans], np.arange(steps) * step_us, "right") - 1
-    return np.array([phases.index(span.entry.label) for span in spans])[begun.clip(0)]
+    return np.array([phases.index(spans[number].entry.label) for number in begun.clip(0)])
 
 
 def _read_image(path: Path) -> Pixels:

@@ -36,14 +36,15 @@ def evaluate_starter(recipe: StarterRecipe, report: Report) -> str:
     for done, (video, frames) in enumerate(folds, 1):
         heads = recipe.fit(*prompts, left_out=[one.name for one in (video, frames) if one])
         if video:
+            assert video.phases is not None
             seen, steps = observe(heads, video.features), len(video.features)
             for name, (start, end) in PIECES.items():
                 piece = slice(round(start * steps), round(end * steps))
                 path, _ = find_phases(heads, seen[piece], FOOTAGE_STEP_US)
-                rows[f"Phase accuracy, {name}"].append(np.mean(path == video.phases[piece]))
+                rows[f"Phase accuracy, {name}"].append(float(np.mean(path == video.phases[piece])))
             guess = elapsed[np.arange(steps) * FRACTIONS // steps]
             rows["Guess from elapsed fraction"].append(np.mean(guess == video.phases))
-            rows["Frames typical of the procedure"].append(seen.typical.mean())
+            rows["Frames typical of the procedure"].append(float(seen.typical.mean()))
             alarms += list((seen.presence[list(video.boxes)] >= PRESENT).any(1) & seen.in_view[list(video.boxes)])
         if frames:
             seen = observe(heads, frames.features)

@@ -53,9 +53,8 @@ def fit_instruments(videos: Sequence[Video], instruments: Sequence[str]) -> Floa
     torch.manual_seed(0)
     head = torch.nn.Linear(len(mean), len(instruments))
     torch.nn.init.constant_(head.bias, -4)
-    optimiser = torch.optim.AdamW(
-        [{"params": head.weight}, {"params": head.bias, "weight_decay": 0}], weight_decay=0.05
-    )
+    optimiser = torch.optim.AdamW([head.weight], weight_decay=0.05)
+    optimiser.add_param_group({"params": head.bias, "weight_decay": 0})
     for step in range(INSTRUMENT_STEPS):
         for group in optimiser.param_groups:
             group["lr"] = 3e-3 * (1 - step / INSTRUMENT_STEPS)

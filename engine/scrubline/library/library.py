@@ -198,10 +198,10 @@ class Library:
             answered, evaluation.ranks(answered, [*evaluation.methods] if ablations else [PRODUCT], report)
         )
 
-    def prepare_search(self) -> None:
-        """Load the search models ahead of the first question, which will report any that is missing."""
+    def prepare_search(self, cancel: threading.Event | None = None) -> None:
+        """Load the models and index the library ahead of the first question, which reports any missing model."""
         with suppress(ModelError):
-            self._search_engine().warm_up()
+            self._search_engine().warm_up(cancel)
 
     def _search_engine(self) -> SearchEngine:
         with self._changing:

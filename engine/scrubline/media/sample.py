@@ -125,7 +125,7 @@ class Animator:
             if not actor.keys:
                 self._draw(backdrop, actor, Pose())
         # The light falls off from the middle, as an endoscope's does.
-        ys, xs = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+        ys, xs = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
         light = np.clip(1.08 - 0.36 * (xs**2 + ys**2), 0, 1)
         self._backdrop = (backdrop * light[..., None]).astype(np.uint8)
         self._notice = _lettering(script.notice)
@@ -142,7 +142,7 @@ class Animator:
                     cv2.addWeighted(layer, pose.opacity, canvas, 1 - pose.opacity, 0, canvas)
         height, width = self._notice.shape[:2]
         canvas[12 : 12 + height, -12 - width : -12] = self._notice
-        return canvas
+        return np.asarray(canvas)
 
     def _draw(self, canvas: Pixels, actor: Actor, pose: Pose) -> None:
         zoom, turn = self._script.zoom, _rotation(pose.angle) * pose.scale

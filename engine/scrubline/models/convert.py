@@ -17,6 +17,8 @@ from scrubline.models.frames import SIDE
 from scrubline.models.networks import FrameNetwork, TextNetwork, load_language_model, load_text_encoder, merge_adapter
 from scrubline.models.packs import Role
 
+logging.disable(logging.WARNING)  # The exporter, the quantizer and the GGUF writer narrate every node.
+
 
 def build_frames(source: Path, out: Path) -> int:
     network = FrameNetwork(source).eval()
@@ -85,7 +87,6 @@ def write_gguf(model: Any, source: Path, path: Path) -> None:
 
 
 def export_onnx(network: torch.nn.Module, inputs: dict[str, torch.Tensor], shapes: Any) -> Any:
-    logging.disable(logging.WARNING)  # The exporter and the quantizer narrate every node.
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         return torch.onnx.export(network, kwargs=inputs, input_names=[*inputs], dynamic_shapes=shapes, verbose=False)
 

@@ -115,13 +115,16 @@ def phase_inputs(appearance: Floats, presence: Floats) -> Floats:
 
 
 def linear(matrix: Floats, inputs: Floats) -> Floats:
-    return (inputs.reshape(-1, inputs.shape[-1]) @ matrix[:-1] + matrix[-1]).reshape(*inputs.shape[:-1], -1)
+    rows: Floats = inputs.reshape(-1, inputs.shape[-1]) @ matrix[:-1] + matrix[-1]
+    return rows.reshape(*inputs.shape[:-1], -1)
 
 
 def softmax(logits: Floats) -> Floats:
     weights: Floats = np.exp(logits - logits.max(-1, keepdims=True))
-    return np.divide(weights, weights.sum(-1, keepdims=True))
+    weights /= weights.sum(-1, keepdims=True)
+    return weights
 
 
 def unit(vectors: Floats) -> Floats:
-    return np.divide(vectors, np.linalg.norm(vectors, axis=-1, keepdims=True))
+    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / lengths

@@ -24,7 +24,9 @@ ADAPTER = "adapter.safetensors"
 class FrameNetwork(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self.tower = transformers.SiglipVisionModel.from_pretrained(folder, local_files_only=True, dtype=torch.float32)
+        self.tower: Any = transformers.SiglipVisionModel.from_pretrained(
+            folder, local_files_only=True, dtype=torch.float32
+        )
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, 3, side, side) in [-1, 1] -> pooled (batch, width), regions (batch, grid * grid, width)."""
@@ -32,7 +34,7 @@ class FrameNetwork(nn.Module):
         patches = output.hidden_states[REGION_LAYER]
         patches = nn.functional.layer_norm(patches, patches.shape[-1:])
         block = round(patches.shape[1] ** 0.5) // REGION_GRID
-        regions = patches.unflatten(1, (REGION_GRID, block, REGION_GRID, block)).mean((2, 4))
+        regions = torch.unflatten(patches, 1, (REGION_GRID, block, REGION_GRID, block)).mean((2, 4))
         return output.pooler_output, regions.flatten(1, 2)
 
 

@@ -31,18 +31,20 @@ class LanguageModel:
         from llama_cpp import Llama
 
         self._tuned = pack.built_here
+        # Its threads spin while they wait for each other, so it crawls if analysis or the player takes one's core.
+        threads = max(1, cores() // 2)
         self._llama = Llama(
             str(pack.folder / "model.gguf"),
             n_ctx=768 if self._tuned else 4096,
             n_gpu_layers=-1,
-            n_threads=cores(),
-            n_threads_batch=cores(),
+            n_threads=threads,
+            n_threads_batch=threads,
             verbose=False,
         )
 
     def write(self, prompt: str, grammar: str) -> str:
         """The texts in the prompt must be `plain_words`, because llama.cpp obeys control tokens wherever they stand."""
-        from llama_cpp import LlamaGrammar
+        from llama_cpp.llama_grammar import LlamaGrammar
 
         options: dict[str, Any] = {
             "grammar": LlamaGrammar.from_string(grammar, verbose=False),

@@ -17,6 +17,12 @@ def cores() -> int:
     return min(allowed, psutil.cpu_count(logical=False) or allowed)
 
 
+def give_way() -> None:
+    """Lower this process's priority, so that playing and searching stay quick beside it."""
+    process = psutil.Process()
+    process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(10, process.nice())))
+
+
 @cache
 def has_cuda() -> bool:
     """Importing torch takes seconds and half a gigabyte, so it is asked only where NVIDIA's driver is installed."""

@@ -8,7 +8,8 @@ from functools import lru_cache
 
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.formats.procedure_pack import shipped_packs
-from scrubline.search.grounding import Embed, Grounder, Known
+from scrubline.search.grounding import Grounder, Known
+from scrubline.search.scoring import Embed
 from scrubline.search.wording import Wordings
 from scrubline.store.cases import CaseStore
 from scrubline.store.derived import DerivedStore
@@ -22,14 +23,15 @@ class Group:
 
     procedure: Procedure
     names: set[str]
-    known: dict[Known, None]
+    known: dict[Known, bool]
+    """Each label, and whether it is only a model's guess."""
 
 
 class Catalogue:
     def __init__(self, cases: CaseStore, store: DerivedStore, embed_labels: Embed, embed: Embed) -> None:
         self._cases, self._store = cases, store
         self._grounder = lru_cache(64)(
-            lambda name, known: Grounder(find_procedure(name, shipped_packs()), known, embed_labels, embed)
+            lambda name, known: Grounder(find_procedure(name, shipped_packs()), dict(known), embed_labels, embed)
         )
         self._whole = lru_cache(1)(lambda revision: self._read(None))
 
@@ -47,13 +49,13 @@ class Catalogue:
     def grounder(self, group: Group) -> Grounder:
         """It knows the labels of all the procedure's cases, in scope or not."""
         name = group.procedure.name
-        return self._grounder(name, tuple(self._whole(self._cases.revision).get(name, group).known))
+        return self._grounder(name, tuple(self._whole(self._cases.revision).get(name, group).known.items()))
 
     def _read(self, case_ids: Collection[str] | None) -> dict[str, Group]:
         groups: dict[str, Group] = {}
-        for name, track, entry in self._store.vocabulary(case_ids):
+        for name, track, entry, guessed in self._store.vocabulary(case_ids):
             procedure = find_procedure(name, shipped_packs())
             group = groups.setdefault(procedure.name, Group(procedure, set(), {}))
             group.names.add(name)
-            group.known[track, entry] = None
+            group.known[track, entry] = guessed and group.known.get((track, entry), True)
         return groups

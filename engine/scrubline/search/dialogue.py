@@ -7,7 +7,7 @@ from dataclasses import replace
 from scrubline.domain.episodes import Episode
 from scrubline.domain.plan import Edit, Link, Plan, Ref, Relation
 from scrubline.domain.spans import Entry
-from scrubline.search.grounding import Embed
+from scrubline.search.scoring import Embed
 
 MOST_MENTIONS = 4
 TARGET_FIRST = 0.2
@@ -20,8 +20,8 @@ def apply_turn(previous: Plan | None, turn: Plan, last_answer: Episode | None, e
     def pin(ref: Ref) -> Ref:
         return replace(ref, pinned=last_answer) if ref.is_last_answer else ref
 
-    links = tuple(Link(link.relation, tuple(map(pin, link.anchors))) for link in turn.links)
-    turn = replace(turn, target=replace(turn.target, is_last_answer=False), links=links)
+    turn = turn.with_refs([replace(turn.target, is_last_answer=False), *map(pin, turn.refs()[1:])])
+    links = turn.links
     if previous is None or turn.edit in (Edit.NEW, Edit.NONE):
         return turn
     if turn.edit == Edit.MOVE:
@@ -51,8 +51,7 @@ def _corrected(previous: Plan, turn: Plan, embed: Embed) -> Plan:
     def correct(ref: Ref) -> Ref:
         return _joined(ref, turn.target, correcting=True) if ref is aim else ref
 
-    links = tuple(Link(link.relation, tuple(map(correct, link.anchors))) for link in plan.links)
-    return replace(plan, target=correct(plan.target), links=links)
+    return plan.with_refs(map(correct, plan.refs()))
 
 
 def _anchor_again(old: Ref, new: Ref) -> Ref:

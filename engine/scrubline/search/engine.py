@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -10,11 +11,11 @@ from functools import lru_cache
 from pathlib import Path
 
 from scrubline.domain.episodes import Episode
-from scrubline.domain.errors import FormatError, LibraryError, ModelError
+from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
 from scrubline.domain.plan import Edit, Mention, Plan, Ref, plain_words
 from scrubline.domain.procedure import find_procedure
 from scrubline.formats.procedure_pack import shipped_packs
-from scrubline.jobs.progress import Report, ignore_progress
+from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.models.packs import Role, open_pack
 from scrubline.search.answers import Answer, Hit
 from scrubline.search.catalogue import Catalogue
@@ -79,14 +80,24 @@ class SearchEngine:
         self._passages = PassageSearch(store, passages)
         self._embed_all = lru_cache(256)(self.language.embed)
         self._catalogue = Catalogue(cases, store, labels.vectors, self._embed)
-        self._indexed_at = -1
+        self._indexed_at, self._closed = -1, False
 
-    def warm_up(self) -> None:
-        with self._watched(Watch()):
+    def warm_up(self, cancel: threading.Event | None) -> None:
+        """Load the models and index what is new, a little at a time so that a question can come in between."""
+        with self._watched(Watch(cancel=cancel)):
             self.language.embed([LIBRARY_WIDE])
             self.language.plan(LIBRARY_WIDE, LIBRARY_WIDE)
+            groups, batches = self._catalogue.groups(None, ""), self._passages.unindexed()
+        for group in groups:
+            with self._watched(Watch(cancel=cancel)):
+                self._catalogue.grounder(group)
+        for batch in batches:
+            with self._watched(Watch(cancel=cancel)):
+                self._passages.index(batch)
+            time.sleep(0.001)  # A lock is not fair: without this, the thread that let it go takes it again.
 
     def close(self) -> None:
+        self._closed = True
         self.language.close()
         with self._turn:
             self.language.close()
@@ -112,6 +123,8 @@ class SearchEngine:
         assert context.plan
         with self._watched(watch):
             plan, passages = context.plan, self._similar(context.topic, scope, watch.report)
+            for matcher in self._matchers(plan, scope):
+                plan = matcher.with_remedy_as_target(plan)
             answer, matches = self._answer(plan, context, scope, passages)
             for number in range(0 if context.note else rounds):
                 if watch.first and not number:
@@ -143,6 +156,8 @@ class SearchEngine:
     @contextmanager
     def _watched(self, watch: Watch) -> Iterator[None]:
         with self._turn:
+            if self._closed or (watch.cancel and watch.cancel.is_set()):
+                raise Cancelled("cancelled")
             self.language.cancel = watch.cancel
             yield
 
@@ -154,13 +169,17 @@ class SearchEngine:
         if scope is not None:
             return self._passages.in_cases(vector, scope)
         if self._indexed_at != (revision := self.cases.revision):
-            self._passages.index_all(report)
+            batches = self._passages.unindexed()
+            meter = Meter(report if len(batches) > 1 else ignore_progress, "Indexing", len(batches))
+            for done, batch in enumerate(batches, 1):
+                self._passages.index(batch)
+                meter.reach(done)
             self._indexed_at = revision
         return self._passages.in_library(vector)
 
     def _answer(self, plan: Plan, context: Context, scope: Scope, passages: list[Scored]) -> tuple[Answer, list[Match]]:
         matches, names = self._match(plan, scope)
-        hits, matches = rank(plan, matches, passages, any(names), self.cases.cases, context.rejected)
+        hits, matches = rank(plan, context.topic, matches, passages, any(names), self.cases.cases, context.rejected)
         if matches or any(names):
             parts = plan_parts(plan, matches[0].names if matches else names)
         else:
@@ -168,19 +187,21 @@ class SearchEngine:
         note = context.note if hits else f"{self._why_nothing(plan, scope, names, bool(passages))} {context.note}"
         return Answer(parts, tuple(hits), note.strip()), matches
 
+    def _matchers(self, plan: Plan, scope: Scope) -> list[Matcher]:
+        groups = [] if plan.edit == Edit.NONE else self._catalogue.groups(scope, plan.procedure_words)
+        return [Matcher(self.store, self._catalogue.grounder(one), one.names, scope, one.known) for one in groups]
+
     def _match(self, plan: Plan, scope: Scope) -> tuple[list[Match], list[str]]:
         """The matches, and the name of the best reading of each ref, whether or not it found anything."""
         refs = plan.refs()
-        groups = self._catalogue.groups(scope, plan.procedure_words)
-        if plan.edit == Edit.NONE or not groups:
-            return [], [""] * len(refs)
         matchers = []
-        for group in groups:
-            matcher = Matcher(self.store, self._catalogue.grounder(group), group.names, scope, group.known)
+        for matcher in self._matchers(plan, scope):
             groundings = [matcher.ground(ref.mentions) if ref.mentions else None for ref in refs]
             ceilings = [grounding.ceiling for grounding in groundings if grounding] or [1]
             names = [grounding.name if grounding else "" for grounding in groundings]
             matchers.append((sum(ceilings) / len(ceilings), matcher, names))
+        if not matchers:
+            return [], [""] * len(refs)
         best, _, names = max(matchers, key=lambda scored: scored[0])
         fitting = [matcher for fit, matcher, _ in matchers if fit >= best - OTHER_PROCEDURE]
         return [match for matcher in fitting for match in matcher.matches(plan)], names

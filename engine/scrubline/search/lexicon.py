@@ -55,6 +55,9 @@ class Lexicon:
         kept = [n for n, word in enumerate(words) if word not in self._stop_words]
         return [Word(stems[n], frozenset(groups[n])) for n in kept]
 
+    def stems(self, text: str) -> set[str]:
+        return {_stem(word) for word in _split(text) if word not in self._stop_words}
+
     def mend(self, text: str, spellings: Collection[str]) -> str:
         """`text` with each unknown word replaced by a known one that is a slip of the finger away."""
         mended = []

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby, product
 
 from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import SECOND
-from scrubline.domain.plan import Link, Plan, Ref, Relation, Selector
+from scrubline.domain.plan import Link, Mention, Plan, Ref, Relation, Selector
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.grounding import GIVE_WAY, SAME_READING, Grounder, Grounding, Known, Reading
+from scrubline.search.lexicon import shipped_lexicon
 from scrubline.search.relate import FLICKER_US, ORDINALS, Found, gaps, relate, select
 from scrubline.store.derived import DerivedStore
 
@@ -21,6 +22,8 @@ ENOUGH = 100
 OTHER_OCCURRENCE = 0.1
 """The cost of being the right kind of thing in the right place, but not the one that the selector picks."""
 OTHER_TRACK = 0.05
+ANCHOR_LEEWAY = 0.08
+"""A question takes it for granted that its anchor happened, so a looser reading of it is likelier than none."""
 
 _FINEST_FIRST = (Track.ACTIONS, Track.STEPS, Track.PHASES, Track.EVENTS)
 _NEAREST = {Relation.BEFORE: Relation.PREVIOUS, Relation.AFTER: Relation.NEXT}
@@ -49,11 +52,11 @@ class Matcher:
         grounder: Grounder,
         procedures: Collection[str],
         case_ids: Collection[str] | None,
-        in_scope: Collection[Known],
+        in_scope: Mapping[Known, bool],
     ) -> None:
         self._store, self._procedures, self._case_ids, self._in_scope = store, procedures, case_ids, in_scope
         self._procedure = grounder.procedure
-        self.ground = cache(lambda mentions: grounder.ground(mentions, in_scope))
+        self.ground = cache(lambda mentions, leeway=0: grounder.ground(mentions, in_scope, leeway))
         self._episodes = cache(self._read_episodes)
 
     def matches(self, plan: Plan) -> list[Match]:
@@ -78,14 +81,31 @@ class Matcher:
                 break
         return matches
 
-    def _readings(self, ref: Ref) -> Sequence[Reading | None]:
+    def with_remedy_as_target(self, plan: Plan) -> Plan:
+        """What was done about some trouble is the very span that the trouble grounds to, unless it is an event."""
+        stems = shipped_lexicon().stems
+        for link in plan.links:
+            anchor = link.anchors[0]
+            if link.relation != Relation.RESPONSE or not anchor.mentions:
+                continue
+            if any(reading and reading.track == Track.EVENTS for reading in self._readings(anchor)):
+                continue
+            for remedy, troubles in self._procedure.remedies.items():
+                if stems(anchor.mentions[-1].words) & stems(" ".join(troubles)):
+                    trouble = replace(anchor.mentions[-1], imagined=remedy, superseded=True)
+                    done = plan.target.mentions or (Mention(Entry.parse(remedy).text, remedy),)
+                    target = Ref((trouble, *done), plan.target.selector or anchor.selector)
+                    return replace(plan, target=target, links=tuple(other for other in plan.links if other is not link))
+        return plan
+
+    def _readings(self, ref: Ref, leeway: float = 0) -> Sequence[Reading | None]:
         """None stands for a ref that names nothing."""
-        return self.ground(ref.mentions).readings if ref.mentions else [None]
+        return self.ground(ref.mentions, leeway).readings if ref.mentions else [None]
 
     def _anchor_readings(self, link: Link) -> Iterator[Sequence[Reading | None]]:
         for anchor in link.anchors:
             if link.relation not in (Relation.NOT, Relation.NEVER, Relation.WITHOUT):
-                yield self._readings(anchor)
+                yield self._readings(anchor, ANCHOR_LEEWAY)
             else:
                 # A lack is judged on the best reading alone, or the weakest would always be found lacking.
                 grounding: Grounding | None = self.ground(anchor.mentions) if anchor.mentions else None

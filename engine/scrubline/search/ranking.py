@@ -6,13 +6,17 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from scrubline.domain.captions import describe
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import SECOND, overlap
 from scrubline.domain.passages import PassageKind
 from scrubline.domain.plan import Edit, Plan, Selector
+from scrubline.domain.procedure import find_procedure
+from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.search.answers import Hit
 from scrubline.search.matching import Match
-from scrubline.search.similarity import Scored, whole_passages
+from scrubline.search.similarity import Scored
+from scrubline.search.speech import spoken_passages
 
 MOST_HITS = 100
 SAME_MOMENT = 0.7
@@ -26,9 +30,12 @@ LEAST_FOR_TEXT = 0.33
 LEAST_FOR_OFF_TOPIC = 0.5
 LEAST_FOR_TWIN = 0.55
 
+_TEXT_KINDS = (PassageKind.WRITING, PassageKind.SPEECH)
+
 
 def rank(
     plan: Plan,
+    question: str,
     matches: Sequence[Match],
     passages: Sequence[Scored],
     grounded: bool,
@@ -55,7 +62,8 @@ def rank(
     ]
 
     least = LEAST_FOR_OFF_TOPIC if plan.edit == Edit.NONE else LEAST_FOR_TEXT
-    similar = [(passage, fit) for passage, fit in whole_passages(passages) if fit >= least]
+    written, spoken = ([one for one in passages if one[0].kind == kind] for kind in _TEXT_KINDS)
+    similar = [(passage, fit) for passage, fit in (*written, *spoken_passages(question, spoken)) if fit >= least]
     if not grounded and plan.edit != Edit.NONE and not plan.links:
         similar += [(twin, fit) for own in twins.values() for twin, fit in own if fit >= LEAST_FOR_TWIN]
     for passage, fit in similar:
@@ -78,12 +86,12 @@ def rank(
 
 def _hit(match: Match, best: Match, cases: Mapping[str, Case]) -> Hit:
     episode, anchors = match.found
-    title = episode.entry.text
+    case = cases[episode.case_id]
+    title = describe(episode.entry, find_procedure(case.procedure, shipped_packs()))
     if match.is_gap:
         title = f"between {' and '.join(anchor.entry.text for anchor in anchors)}" if anchors else "the whole case"
     origin = min((one.origin for one in (episode, *anchors)), key=lambda kind: kind.rank)
     alternative = not match.selected or match.names != best.names
-    case = cases[episode.case_id]
     return Hit(case.id, case.name, *episode.range, title, origin, match.score, anchors, alternative)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scrubline.domain.plan import Link, Plan, Ref
+from scrubline.domain.plan import Plan, Ref
 from scrubline.search.language import Language
 from scrubline.search.matching import Match
 
@@ -25,7 +25,4 @@ def refine(plan: Plan, matches: Sequence[Match], procedure: str, language: Langu
             if meant := language.revise(procedure, mention.words, entries):
                 ref = replace(ref, mentions=(replace(mention, imagined=meant.notation),))
         revised.append(ref)
-    refs = iter(revised)
-    target = next(refs)
-    links = tuple(Link(link.relation, tuple(next(refs) for _ in link.anchors)) for link in plan.links)
-    return replace(plan, target=target, links=links)
+    return plan.with_refs(revised)

@@ -60,7 +60,7 @@ def relate(
 
     targets = [target for target in targets if not any(target.episode in group for group in anchors)]
     if relation == Relation.BEFORE:
-        return _within(targets, [(0, own[0].start_us)], own[:1])
+        return _within(targets, [(0, own[0].start_us)], own[:1]) or _within(targets, [(0, own[-1].start_us)], own[-1:])
     if relation == Relation.AFTER:
         return _within(targets, [(own[0].end_us, 2**62)], own[:1])
     if relation == Relation.BETWEEN:
@@ -78,7 +78,7 @@ def relate(
 def gaps(first: Sequence[Episode], second: Sequence[Episode]) -> list[Found]:
     """Each stretch from the end of one kind to the start of the other; the other way round if there is none."""
     for opening, closing in ((first, second), (second, first)):
-        found = []
+        found: list[Found] = []
         for later in closing:
             earlier = max((a for a in opening if a.start_us < later.start_us), key=lambda a: a.end_us, default=None)
             if earlier and earlier.end_us < later.start_us and all(earlier != gap.anchors[0] for gap in found):
@@ -134,4 +134,8 @@ def _prompted(targets: Sequence[Found], anchor: Episode, backwards: bool, proced
         near = response.start_us - cause.end_us <= PROMPTING_US
         return near and procedure.prompts_response(cause.entry, response.entry)
 
-    return next((found for found in side if paired(found.episode)), side[0] if side else None)
+    def same_place(episode: Episode) -> bool:
+        near = max(episode.start_us - anchor.end_us, anchor.start_us - episode.end_us) <= PROMPTING_US
+        return near and not procedure.is_background(episode.entry) and episode.entry.object == anchor.entry.object != ""
+
+    return max(side, key=lambda found: (paired(found.episode), same_place(found.episode)), default=None)

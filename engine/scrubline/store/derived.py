@@ -31,8 +31,8 @@ def rewrite(database: Database, case_ids: Sequence[str], contents: Sequence[tupl
             (case.id, procedure, span.track, *span.range, _entry_key(span.entry), span.origin.kind.rank)
             for span in labelled
         ]
-        distinct = {(span.track, span.entry.folded()) for span in labelled}
-        rows["vocabulary"] += [(case.id, procedure, track, _entry_key(entry), *entry) for track, entry in distinct]
+        distinct = {(span.track, span.entry.folded(), span.origin.kind == OriginKind.MODEL) for span in labelled}
+        rows["vocabulary"] += [(case.id, procedure, track, *entry, guessed) for track, entry, guessed in distinct]
         twins = build_twins(spans, case.duration_us)
         rows["twins"] += [(case.id, twin.start_us, _TWIN.dump_json(twin).decode()) for twin in twins]
         rows["passages"] += [
@@ -58,12 +58,14 @@ class DerivedStore:
         rows = self._query("SELECT twin FROM twins WHERE case_id = ? ORDER BY start_us", case_id)
         return [_TWIN.validate_json(row[0]) for row in rows]
 
-    def vocabulary(self, case_ids: Collection[str] | None) -> list[tuple[str, Track, Entry]]:
-        """The distinct procedure, track and entry of the spans on show, in folded form."""
+    def vocabulary(self, case_ids: Collection[str] | None) -> list[tuple[str, Track, Entry, bool]]:
+        """The distinct procedure, track and entry of the spans on show, folded, and whether only models said so."""
         in_cases, ids = ("", []) if case_ids is None else (f"WHERE {among('case_id')}", [json.dumps(list(case_ids))])
         columns = "procedure, track, label, subject, action, object"
-        rows = self._query(f"SELECT DISTINCT {columns} FROM vocabulary {in_cases} ORDER BY ALL", *ids)
-        return [(row[0], Track(row[1]), Entry(*row[2:])) for row in rows]
+        rows = self._query(
+            f"SELECT {columns}, bool_and(guessed) FROM vocabulary {in_cases} GROUP BY ALL ORDER BY ALL", *ids
+        )
+        return [(row[0], Track(row[1]), Entry(*row[2:6]), row[6]) for row in rows]
 
     def episodes(
         self,

@@ -29,8 +29,8 @@ MIGRATIONS = (
         origin_rank TINYINT
     );
     CREATE TABLE vocabulary (
-        case_id VARCHAR, procedure VARCHAR, track VARCHAR, entry_key BIGINT,
-        label VARCHAR, subject VARCHAR, action VARCHAR, object VARCHAR
+        case_id VARCHAR, procedure VARCHAR, track VARCHAR,
+        label VARCHAR, subject VARCHAR, action VARCHAR, object VARCHAR, guessed BOOLEAN
     );
     CREATE TABLE twins (case_id VARCHAR, start_us BIGINT, twin VARCHAR);
     CREATE TABLE passages (
