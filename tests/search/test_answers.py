@@ -90,6 +90,10 @@ def test_a_how_to_question_gets_the_whole_passage(stocked):
     assert 48 <= start <= 64 and 96 <= end <= start + 60
 
 
+def test_a_word_that_was_spoken_is_found(stocked):
+    assert converse(stocked, "talk", "subscribing").hits[0].start_us < 64 * SECOND
+
+
 def test_a_case_with_nothing_to_search_says_so(stocked):
     assert "not analysed" in converse(stocked, "bare", "clipping").note
 
@@ -138,6 +142,9 @@ def test_a_kept_conversation_carries_on_after_reopening_and_sees_edits(models, t
         assert top(conversation.ask("inserting the drain")) == (5, 50)
         conversation.clear()
         assert library.conversation("one", kept=True).exchanges == []
+        assert library.conversation(kept=True).ask("the drain").hits
+        library.remove("one")
+        assert library.conversation(kept=True).exchanges == []
 
 
 def test_without_a_planner_search_says_so_and_any_instruct_model_can_stand_in(models, library, tmp_path, monkeypatch):

@@ -23,6 +23,8 @@ FADE = 0.7
 LULL_US = 30 * SECOND
 SHOWING_US = 60 * SECOND
 """A speaker names a thing once and then shows it, so a passage lasts at least this long."""
+VERBATIM = 0.5
+"""The least score of a recording that says all of the question's words in one window."""
 MOST_PER_CASE = 5
 NEXT_PASSAGE_COST = 0.04
 
@@ -43,6 +45,8 @@ def spoken_passages(question: str, windows: Sequence[Scored]) -> Iterator[Scored
         similarities = np.array([similarity for _, similarity in own])
         on_topic = sum(rarity[word] * n / (n + 1.5) for word, n in count.items()) / (sum(rarity.values()) or 1)
         score = (np.sort(similarities)[-3:].mean() + CASE_WORDS_WEIGHT * on_topic) / (1 + CASE_WORDS_WEIGHT)
+        if asked and asked in words:
+            score = max(score, VERBATIM)
         telling = {word: math.log(1 + len(own) / n) for word, n in count.items()}
         detail = np.array([sum(telling[word] for word in window) for window in words]) / (sum(telling.values()) or 1)
         for number, (first, peak, last) in enumerate(_stretches(own, similarities + WINDOW_WORDS_WEIGHT * detail)):

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from scrubline.domain.case import Case
 from scrubline.domain.spans import Entry, Layer, Location, Origin, OriginKind, Span, Track, fold
 from scrubline.store import derived
+from scrubline.store.conversations import forget_cases
 from scrubline.store.database import Database, Row, among
 
 UNDO_DEPTH = 50
@@ -68,6 +69,7 @@ class CaseStore:
             self._insert_layers(fresh)
             self._replace_cases(ids, case_rows)
             derived.rewrite(database, ids, contents)
+            forget_cases(database, removed_ids)
             if database.query("DELETE FROM undo WHERE change_id <= ?", change_id - UNDO_DEPTH)[0][0]:
                 self._drop_unused_layers()
         self._load_cases()
@@ -85,6 +87,7 @@ class CaseStore:
             restored = [row[1:] for row in rows if row[4] is not None]
             self._replace_cases(ids, restored)
             derived.rewrite(database, ids, [(_CASE.validate_json(row[3]), self.layers(row[0])) for row in restored])
+            forget_cases(database, [row[1] for row in rows if row[4] is None])
             self._drop_unused_layers()
         self._load_cases()
 

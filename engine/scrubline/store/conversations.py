@@ -19,7 +19,7 @@ class ConversationStore:
     def append(self, case_ids: Collection[str] | None, record: str) -> None:
         with self._database.transaction():
             self._database.query(
-                "INSERT INTO exchanges SELECT $1, count(*), $2, $3 FROM exchanges WHERE scope = $1",
+                "INSERT INTO exchanges SELECT $1, coalesce(max(position), 0) + 1, $2, $3 FROM exchanges WHERE scope = $1",
                 _key(case_ids),
                 datetime.now(UTC).isoformat(timespec="seconds"),
                 record,
@@ -28,6 +28,12 @@ class ConversationStore:
     def clear(self, case_ids: Collection[str] | None) -> None:
         with self._database.transaction():
             self._database.query("DELETE FROM exchanges WHERE scope = ?", _key(case_ids))
+
+
+def forget_cases(database: Database, case_ids: Collection[str]) -> None:
+    """Drop every exchange that is about one of these cases or quotes it."""
+    for case_id in case_ids:
+        database.query("DELETE FROM exchanges WHERE contains(scope, $1) OR contains(record, $1)", case_id)
 
 
 def _key(case_ids: Collection[str] | None) -> str:
