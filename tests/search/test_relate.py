@@ -21,13 +21,13 @@ def episodes(name, pieces):
 @given(ranges, ranges, st.sampled_from([one for one in Relation if one not in (Relation.NOT, Relation.BETWEEN)]))
 def test_every_result_is_part_of_a_target_and_truly_stands_in_the_relation(own, others, relation):
     targets, anchors = episodes("a", own), episodes("b", others)
-    for episode, related in relate(relation, [Found(one) for one in targets], [anchors], Procedure("")):
+    for episode, related, _ in relate(relation, [Found(one) for one in targets], [anchors], Procedure("")):
         assert any(one.start_us <= episode.start_us < episode.end_us <= one.end_us for one in targets)
         holds = {
             Relation.DURING: related and all(overlap(episode.range, one.range) for one in related),
             Relation.WITHOUT: not any(overlap(episode.range, one.range) for one in anchors),
             Relation.NEVER: not anchors,
-            Relation.RESPONSE: related and episode.start_us > related[0].start_us,
+            Relation.RESPONSE: related and episode.start_us >= related[0].start_us,
             **dict.fromkeys([Relation.AFTER, Relation.NEXT], related and episode.start_us >= related[0].end_us),
         }
         assert holds.get(relation, related and episode.end_us <= related[0].start_us)

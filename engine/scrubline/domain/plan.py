@@ -58,6 +58,8 @@ class Mention:
     imagined: str = ""
     nearby: str = ""
     """Words beside it in the turn that the plan did not use."""
+    tentative: bool = False
+    """The plan did not use these words at all, so they count only if they clearly name something."""
     superseded: bool = False
     """A later turn corrected it, so it only chooses among the things that the correction allows."""
 
@@ -71,6 +73,8 @@ class Ref:
     is_last_answer: bool = False
     pinned: Episode | None = None
     """The last answer itself, once the turn has been applied to a conversation."""
+    time_us: int | None = None
+    """The words are a time on the clock; with the selector FIRST or LAST, a length of time from that end."""
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,18 @@ _EXCLUSIONS = (Relation.NOT, Relation.WITHOUT, Relation.NEVER)
 
 def apply_turn(previous: Plan | None, turn: Plan, last_answer: Episode | None, embed: Embed) -> Plan:
     def pin(ref: Ref) -> Ref:
-        return replace(ref, pinned=last_answer) if ref.is_last_answer else ref
+        if ref.is_last_answer:
+            return replace(ref, pinned=last_answer)
+        if ref.mentions or not previous or turn.edit == Edit.REPLACE:
+            return ref
+        # An anchor that names nothing is the last answer, or with a selector, one of its kind.
+        return Ref(previous.target.mentions, ref.selector) if ref.selector else Ref((), None, True, last_answer)
 
     turn = turn.with_refs([replace(turn.target, is_last_answer=False), *map(pin, turn.refs()[1:])])
     links = turn.links
     if previous is None or turn.edit in (Edit.NEW, Edit.NONE):
         return turn
-    if turn.edit == Edit.MOVE:
+    if turn.edit == Edit.MOVE or any(ref.is_last_answer for ref in turn.refs()):
         if turn.target.selector and not turn.target.mentions and not links:
             return replace(previous, target=replace(previous.target, selector=turn.target.selector))
         return turn

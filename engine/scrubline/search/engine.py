@@ -25,6 +25,7 @@ from scrubline.search.matching import Match, Matcher
 from scrubline.search.parts import Part, PartKind, plan_parts, quoted
 from scrubline.search.ranking import rank
 from scrubline.search.refinement import MOST_ROUNDS, refine
+from scrubline.search.rereading import by_purpose, is_convincing, with_remedy_as_target
 from scrubline.search.similarity import PassageSearch, Scored
 from scrubline.store.cases import CaseStore
 from scrubline.store.derived import DerivedStore
@@ -123,9 +124,12 @@ class SearchEngine:
         assert context.plan
         with self._watched(watch):
             plan, passages = context.plan, self._similar(context.topic, scope, watch.report)
-            for matcher in self._matchers(plan, scope):
-                plan = matcher.with_remedy_as_target(plan)
+            plan = self._reread(plan, scope)
             answer, matches = self._answer(plan, context, scope, passages)
+            if not answer.hits and (plainer := by_purpose(plan, context.topic)):
+                other, others = self._answer(plainer, context, scope, passages)
+                if others:
+                    plan, answer, matches = plainer, other, others
             for number in range(0 if context.note else rounds):
                 if watch.first and not number:
                     watch.first(answer)
@@ -187,16 +191,29 @@ class SearchEngine:
         note = context.note if hits else f"{self._why_nothing(plan, scope, names, bool(passages))} {context.note}"
         return Answer(parts, tuple(hits), note.strip()), matches
 
+    def _reread(self, plan: Plan, scope: Scope) -> Plan:
+        matchers = self._matchers(plan, scope)
+        if matchers and not any(is_convincing(plan.target, matcher.ground) for matcher in matchers):
+            plan = replace(plan, target=replace(plan.target, mentions=plan.target.mentions[:-1]))
+        for matcher in matchers:
+            plan = with_remedy_as_target(plan, matcher.procedure, matcher.ground)
+        return plan
+
     def _matchers(self, plan: Plan, scope: Scope) -> list[Matcher]:
         groups = [] if plan.edit == Edit.NONE else self._catalogue.groups(scope, plan.procedure_words)
-        return [Matcher(self.store, self._catalogue.grounder(one), one.names, scope, one.known) for one in groups]
+        return [
+            Matcher(self.store, self.cases.cases, self._catalogue.grounder(one), one.names, scope, one.known)
+            for one in groups
+        ]
 
     def _match(self, plan: Plan, scope: Scope) -> tuple[list[Match], list[str]]:
         """The matches, and the name of the best reading of each ref, whether or not it found anything."""
         refs = plan.refs()
         matchers = []
         for matcher in self._matchers(plan, scope):
-            groundings = [matcher.ground(ref.mentions) if ref.mentions else None for ref in refs]
+            groundings = [
+                matcher.ground(ref.mentions) if ref.mentions and ref.time_us is None else None for ref in refs
+            ]
             ceilings = [grounding.ceiling for grounding in groundings if grounding] or [1]
             names = [grounding.name if grounding else "" for grounding in groundings]
             matchers.append((sum(ceilings) / len(ceilings), matcher, names))

@@ -20,6 +20,7 @@ PHASE_COST = 0.03
 """A step or an action is a tighter answer than the phase around it."""
 WRONG_TARGET = 0.07
 EARLIER_TURN = 0.7
+CONSISTENT = 0.9
 
 FLOOR = 0.36
 """Below this, words mean nothing in the procedure."""
@@ -88,7 +89,10 @@ class Grounder:
         weights = EARLIER_TURN ** np.arange(len(mentions))[::-1]
         weights /= weights.sum()
         fits = [self._fit(mention) for mention in mentions]
-        by_pattern = np.stack([fit.scores for fit in fits])[:, self._patterns_of_known]  # (mentions, known, 7)
+        # Each turn of several gives only a part of the meaning, so a label need only be consistent with its words.
+        consistent = CONSISTENT * (len(fits) > 1)
+        stacked = np.stack([np.maximum(fit.scores, consistent * fit.ceiling * fit.wording) for fit in fits])
+        by_pattern = stacked[:, self._patterns_of_known]  # (mentions, known, 7)
         by_mention = self._allowing_for_wrong_targets(by_pattern, in_scope)
         scores = weights @ by_mention
         if fits[-1].ceiling < FLOOR:

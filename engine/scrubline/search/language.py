@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from scrubline.domain.intervals import overlap
 from scrubline.domain.plan import Edit, Plan, Relation, Selector, parse_plan, plain_words
 from scrubline.domain.spans import Entry
 from scrubline.jobs.progress import Report, ignore_progress
@@ -18,7 +15,7 @@ from scrubline.jobs.worker import Worker
 from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.models.planner import NO_REVISION, LanguageModel, plan_prompt, revision_prompt
 from scrubline.models.text import TextEncoder
-from scrubline.search.lexicon import shipped_lexicon
+from scrubline.search.tidying import tidied
 
 if TYPE_CHECKING:
     from scrubline.store.text_index import Vectors
@@ -41,7 +38,7 @@ class Language:
         words = plain_words(turn)
         if not words.strip(",? "):
             return Plan(Edit.NONE)
-        return in_context(parse_plan(self._write(plan_prompt(plain_words(procedure), words), grammar(words))), words)
+        return tidied(parse_plan(self._write(plan_prompt(plain_words(procedure), words), grammar(words))), words)
 
     def revise(self, procedure: str, words: str, found: Sequence[Entry]) -> Entry | None:
         """What the words mean among the entries that a search found; None if they mean none of them."""
@@ -59,30 +56,6 @@ class Language:
 
     def _ask_planner(self, prompt: str, rules: str) -> str:
         return self._worker.run(_write, ignore_progress, self.cancel, open_pack(Role.PLANNER), prompt, rules)
-
-
-def in_context(plan: Plan, words: str) -> Plan:
-    """Drops mentions that name nothing ("the bit"), and gives each word that the plan left out to the nearest one."""
-    refs = [
-        ref if any(shipped_lexicon().stems(m.words) for m in ref.mentions) else replace(ref, mentions=())
-        for ref in plan.refs()
-    ]
-    places = {
-        n: found.span() for n, ref in enumerate(refs) if ref.mentions and (found := _find(ref.mentions[0].words, words))
-    }
-    used = [*places.values(), *([found.span()] if (found := _find(plan.procedure_words, words)) else [])]
-    nearby: dict[int, list[str]] = {n: [] for n in places}
-    for word in re.finditer(r"\S+", words):
-        if places and not any(overlap(word.span(), span) for span in used):
-            nearest = min(places, key=lambda n: max(places[n][0] - word.end(), word.start() - places[n][1]))
-            nearby[nearest].append(word[0])
-    for n, own in nearby.items():
-        refs[n] = replace(refs[n], mentions=(replace(refs[n].mentions[0], nearby=" ".join(own)),))
-    return plan.with_refs(refs)
-
-
-def _find(quote: str, words: str) -> re.Match[str] | None:
-    return re.search(rf"(?<!\S){re.escape(quote)}(?!\S)", words)
 
 
 def grammar(words: str) -> str:

@@ -15,6 +15,8 @@ from scrubline.formats.procedure_pack import read_table
 from scrubline_resources import ROOT
 
 LONGEST_PHRASE = 4
+LONGEST_STEM = 8
+"""A general stemmer leaves medical endings on; cutting them joins "catheter" to "catheterisation"."""
 
 
 class Word(NamedTuple):
@@ -25,11 +27,12 @@ class Word(NamedTuple):
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    return str(snowballstemmer.stemmer("english").stemWord(word))
+    return str(snowballstemmer.stemmer("english").stemWord(word))[:LONGEST_STEM]
 
 
 def _split(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"['\u2019]s\b", "", text.casefold()))
+    """Without possessives, and with initials such as "a/b" as one word."""
+    return re.findall(r"[^\W_]+", re.sub(r"['\u2019]s\b|(?<=\b\w)[/&](?=\w\b)", "", text.casefold()))
 
 
 class Lexicon:
@@ -54,6 +57,9 @@ class Lexicon:
                     own.update(self._groups.get(tuple(stems[start:end]), ()))
         kept = [n for n, word in enumerate(words) if word not in self._stop_words]
         return [Word(stems[n], frozenset(groups[n])) for n in kept]
+
+    def has_phrase(self, text: str) -> bool:
+        return tuple(map(_stem, _split(text))) in self._groups
 
     def stems(self, text: str) -> set[str]:
         return {_stem(word) for word in _split(text) if word not in self._stop_words}

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby, product
 
+from scrubline.domain.case import Case
 from scrubline.domain.episodes import Episode
-from scrubline.domain.intervals import SECOND
+from scrubline.domain.intervals import SECOND, clock, overlap
 from scrubline.domain.plan import Link, Mention, Plan, Ref, Relation, Selector
-from scrubline.domain.spans import Entry, Track
-from scrubline.search.grounding import GIVE_WAY, SAME_READING, Grounder, Grounding, Known, Reading
-from scrubline.search.lexicon import shipped_lexicon
-from scrubline.search.relate import FLICKER_US, ORDINALS, Found, gaps, relate, select
+from scrubline.domain.spans import Entry, OriginKind, Track
+from scrubline.search.grounding import GIVE_WAY, Grounder, Grounding, Known, Reading
+from scrubline.search.relate import FLICKER_US, ORDINALS, SLIVER_US, Found, gaps, relate, select
 from scrubline.store.derived import DerivedStore
 
 MOST_COMBINATIONS = 10
@@ -22,10 +23,13 @@ ENOUGH = 100
 OTHER_OCCURRENCE = 0.1
 """The cost of being the right kind of thing in the right place, but not the one that the selector picks."""
 OTHER_TRACK = 0.05
+EXCLUDED_WITHIN = 0.1
+SELECTOR_LEEWAY = 0.04
 ANCHOR_LEEWAY = 0.08
 """A question takes it for granted that its anchor happened, so a looser reading of it is likelier than none."""
 
 _FINEST_FIRST = (Track.ACTIONS, Track.STEPS, Track.PHASES, Track.EVENTS)
+_ADJACENT = {Relation.PREVIOUS, Relation.NEXT, Relation.CAUSE, Relation.RESPONSE}
 _NEAREST = {Relation.BEFORE: Relation.PREVIOUS, Relation.AFTER: Relation.NEXT}
 
 ByCase = dict[str, list[Episode]]
@@ -49,22 +53,27 @@ class Matcher:
     def __init__(
         self,
         store: DerivedStore,
+        cases: Mapping[str, Case],
         grounder: Grounder,
         procedures: Collection[str],
         case_ids: Collection[str] | None,
         in_scope: Mapping[Known, bool],
     ) -> None:
         self._store, self._procedures, self._case_ids, self._in_scope = store, procedures, case_ids, in_scope
-        self._procedure = grounder.procedure
+        self.procedure, self._cases = grounder.procedure, cases
         self.ground = cache(lambda mentions, leeway=0: grounder.ground(mentions, in_scope, leeway))
         self._episodes = cache(self._read_episodes)
 
     def matches(self, plan: Plan) -> list[Match]:
         refs = plan.refs()
-        if any(ref.is_last_answer and not ref.pinned for ref in refs):
+        asks_nothing = not (plan.target.mentions or plan.target.selector or plan.links)
+        if asks_nothing or any(ref.is_last_answer and not ref.pinned for ref in refs):
             return []
         excluded = frozenset[Entry]().union(*(self._meant(link.anchors[0]) for link in plan.links if _excludes(link)))
-        options = [self._readings(plan.target), *(r for link in plan.links for r in self._anchor_readings(link))]
+        options = [
+            self._readings(plan.target, SELECTOR_LEEWAY * bool(plan.target.selector)),
+            *(r for link in plan.links for r in self._anchor_readings(link)),
+        ]
         combinations = sorted(product(*options), key=lambda readings: -_score(readings))[:MOST_COMBINATIONS]
         matches: list[Match] = []
         for target, *anchors in combinations:
@@ -75,32 +84,15 @@ class Matcher:
                 names = tuple(own.name if own else "" for own in (target, *anchors))
                 entries = tuple(own.best if own else None for own in (target, *anchors))
                 for found, selected, is_gap in self._run(plan, narrowed, anchors):
-                    score = _score([target, *anchors]) - cost - OTHER_OCCURRENCE * (not selected)
+                    score = _score([target, *anchors]) - cost - found.doubt - OTHER_OCCURRENCE * (not selected)
                     matches.append(Match(found, score, names, entries, selected, is_gap))
             if len(matches) >= ENOUGH:
                 break
         return matches
 
-    def with_remedy_as_target(self, plan: Plan) -> Plan:
-        """What was done about some trouble is the very span that the trouble grounds to, unless it is an event."""
-        stems = shipped_lexicon().stems
-        for link in plan.links:
-            anchor = link.anchors[0]
-            if link.relation != Relation.RESPONSE or not anchor.mentions:
-                continue
-            if any(reading and reading.track == Track.EVENTS for reading in self._readings(anchor)):
-                continue
-            for remedy, troubles in self._procedure.remedies.items():
-                if stems(anchor.mentions[-1].words) & stems(" ".join(troubles)):
-                    trouble = replace(anchor.mentions[-1], imagined=remedy, superseded=True)
-                    done = plan.target.mentions or (Mention(Entry.parse(remedy).text, remedy),)
-                    target = Ref((trouble, *done), plan.target.selector or anchor.selector)
-                    return replace(plan, target=target, links=tuple(other for other in plan.links if other is not link))
-        return plan
-
     def _readings(self, ref: Ref, leeway: float = 0) -> Sequence[Reading | None]:
         """None stands for a ref that names nothing."""
-        return self.ground(ref.mentions, leeway).readings if ref.mentions else [None]
+        return self.ground(ref.mentions, leeway).readings if ref.mentions and ref.time_us is None else [None]
 
     def _anchor_readings(self, link: Link) -> Iterator[Sequence[Reading | None]]:
         for anchor in link.anchors:
@@ -115,22 +107,31 @@ class Matcher:
     def _meant(self, ref: Ref) -> frozenset[Entry]:
         if ref.pinned:
             return frozenset([ref.pinned.entry])
-        readings = [reading for reading in self._readings(ref) if reading]
-        near = [reading for reading in readings if readings[0].score - reading.score <= 2 * SAME_READING]
-        return frozenset[Entry]().union(*(reading.entries for reading in near))
+        meant: set[Entry] = set()
+        for mention in ref.mentions[-1:]:
+            either = re.split(r" (?:,|and|or|nor) ", mention.words)
+            for one in [mention] if len(either) == 1 else map(Mention, either):
+                grounding = self.ground((one,))
+                for reading in grounding.readings:
+                    if grounding.ceiling - reading.score <= EXCLUDED_WITHIN:
+                        meant |= reading.entries
+        return frozenset(meant)
 
     def _anything(self, plan: Plan, anchors: Sequence[Reading | None]) -> list[tuple[Reading, float]]:
         """A target that names nothing is whatever real work goes on, first on its anchor's own track."""
         named = [reading for reading in anchors if reading]
         own = [ref.pinned.track for ref in plan.refs() if ref.pinned] + [reading.track for reading in named]
         tracks = [*own[:1], *_FINEST_FIRST] if own else [Track.STEPS, Track.PHASES, Track.ACTIONS]
-        if any(link.relation == Relation.DURING for link in plan.links):
+        relations = {link.relation for link in plan.links}
+        if Relation.DURING in relations or (Relation.RESPONSE in relations and own[:1] == [Track.EVENTS]):
             tracks = list(_FINEST_FIRST)
+        elif Relation.CAUSE in relations:
+            tracks.insert(0, Track.EVENTS)
         taken = {entry for reading in named for entry in reading.entries}
         readings = []
         for track in dict.fromkeys(tracks):
             entries = {entry for known, entry in self._in_scope if known == track} - taken
-            work = {entry for entry in entries if not self._procedure.is_background(entry)}
+            work = {entry for entry in entries if not self.procedure.is_background(entry)}
             readings += [Reading(track, frozenset(work), 0, "")] if work else []
         return [(reading, OTHER_TRACK * number) for number, reading in enumerate(readings)]
 
@@ -145,18 +146,33 @@ class Matcher:
         # "The second time, after X" counts from X, but "again after X" is a repeat just by coming after.
         if selector == Selector.AGAIN and Relation.AFTER in relations:
             selector = None
+        # "What the nurse did next" is one deed, though all that she does runs together.
+        apart = anything or (
+            len({entry.action for entry in target.entries}) > 1 and not _ADJACENT.isdisjoint(relations)
+        )
         count = 0
-        for case_id, episodes in self._episodes(target.track, target.entries, anything).items():
+        for case_id, episodes in self._episodes(target.track, target.entries, apart).items():
             found = [Found(episode) for episode in episodes]
-            own = (_pick(ref, by_case.get(case_id, [])) for ref, by_case in anchor_episodes)
+            own = (
+                _on_the_clock(ref, self._cases[case_id]) or _pick(ref, by_case.get(case_id, []))
+                for ref, by_case in anchor_episodes
+            )
             between = []
             groups = [(link, [next(own) for _ in link.anchors]) for link in plan.links if link.anchors]
             for link, group in sorted(groups, key=lambda pair: pair[0].relation in _NEAREST.values()):
                 if wants_gap:
                     between = gaps(*group)
                 if not _excludes(link):
+                    if (
+                        anything
+                        and link.relation == Relation.DURING
+                        and link.anchors[0].time_us
+                        and not link.anchors[0].selector
+                    ):
+                        found = [one for one in found if overlap(one.episode.range, group[0][0].range)]
+                        continue
                     nearest = anything and not selector and link.relation in _NEAREST
-                    found = relate(_NEAREST[link.relation] if nearest else link.relation, found, group, self._procedure)
+                    found = relate(_NEAREST[link.relation] if nearest else link.relation, found, group, self.procedure)
             found.sort(key=lambda one: one.episode.range)
             if anything and relations == [Relation.NEVER]:
                 yield from [(Found(found[0].episode.cut((0, found[-1].episode.end_us))), True, True)] if found else []
@@ -175,7 +191,7 @@ class Matcher:
             return replace(ref, selector=None), {ref.pinned.case_id: [ref.pinned]}
         return ref, self._episodes(reading.track, reading.entries, False) if reading else {}
 
-    def _read_episodes(self, track: Track, entries: frozenset[Entry], anything: bool) -> ByCase:
+    def _read_episodes(self, track: Track, entries: frozenset[Entry], apart: bool) -> ByCase:
         is_action = track == Track.ACTIONS
         episodes = self._store.episodes(
             track,
@@ -183,13 +199,23 @@ class Matcher:
             self._procedures,
             self._case_ids,
             FLICKER_US if is_action else SECOND,
-            apart=anything or not is_action,
+            apart=apart or not is_action,
         )
         return {case_id: list(own) for case_id, own in groupby(episodes, lambda episode: episode.case_id)}
 
 
 def _excludes(link: Link) -> bool:
     return link.relation == Relation.NOT
+
+
+def _on_the_clock(ref: Ref, case: Case) -> list[Episode]:
+    if ref.time_us is None:
+        return []
+    start, end = {
+        Selector.FIRST: (0, ref.time_us),
+        Selector.LAST: (max(0, case.duration_us - ref.time_us), case.duration_us),
+    }.get(ref.selector or Selector.ALL, (ref.time_us, ref.time_us + SLIVER_US))
+    return [Episode(case.id, Track.NOTES, start, end, Entry(f"{clock(start)} to {clock(end)}"), OriginKind.PERSON)]
 
 
 def _pick(ref: Ref, episodes: list[Episode]) -> list[Episode]:

@@ -85,7 +85,7 @@ def rank(
 
 
 def _hit(match: Match, best: Match, cases: Mapping[str, Case]) -> Hit:
-    episode, anchors = match.found
+    episode, anchors, _ = match.found
     case = cases[episode.case_id]
     title = describe(episode.entry, find_procedure(case.procedure, shipped_packs()))
     if match.is_gap:

@@ -9,6 +9,7 @@ from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import SECOND, Range, merge, overlap, subtract
 from scrubline.domain.plan import Relation, Selector
 from scrubline.domain.procedure import Procedure
+from scrubline.domain.spans import Track
 
 FLICKER_US = 15 * SECOND
 """A break this short does not end an episode."""
@@ -16,6 +17,8 @@ SLIVER_US = 10 * SECOND
 """Less than this, and less than half of an episode, is only a loose boundary."""
 PROMPTING_US = 300 * SECOND
 """How far apart a cause and its response may be when a pack's knowledge, and not nearness, pairs them."""
+
+DOUBT = 0.06
 
 ORDINALS = {
     Selector.FIRST: 0,
@@ -32,6 +35,8 @@ ORDINALS = {
 class Found(NamedTuple):
     episode: Episode
     anchors: tuple[Episode, ...] = ()
+    doubt: float = 0
+    """How loosely it fits its relations, on the scale of a reading's score."""
 
 
 def select(selector: Selector | None, episodes: Sequence[Episode]) -> list[int]:
@@ -60,7 +65,8 @@ def relate(
 
     targets = [target for target in targets if not any(target.episode in group for group in anchors)]
     if relation == Relation.BEFORE:
-        return _within(targets, [(0, own[0].start_us)], own[:1]) or _within(targets, [(0, own[-1].start_us)], own[-1:])
+        before_some = [_doubted(found, 1) for found in _within(targets, [(0, own[-1].start_us)], own[-1:])]
+        return _within(targets, [(0, own[0].start_us)], own[:1]) or before_some
     if relation == Relation.AFTER:
         return _within(targets, [(own[0].end_us, 2**62)], own[:1])
     if relation == Relation.BETWEEN:
@@ -90,8 +96,8 @@ def gaps(first: Sequence[Episode], second: Sequence[Episode]) -> list[Found]:
 
 def _within(targets: Sequence[Found], allowed: Sequence[Range], anchors: Sequence[Episode]) -> list[Found]:
     return [
-        Found(episode.cut((max(episode.start_us, start), min(episode.end_us, end))), (*earlier, *anchors))
-        for episode, earlier in targets
+        Found(episode.cut((max(episode.start_us, start), min(episode.end_us, end))), (*earlier, *anchors), doubt)
+        for episode, earlier, doubt in targets
         for start, end in allowed
         if overlap(episode.range, (start, end)) >= min(SLIVER_US, episode.length_us / 2)
     ]
@@ -99,7 +105,7 @@ def _within(targets: Sequence[Found], allowed: Sequence[Range], anchors: Sequenc
 
 def _during(targets: Sequence[Found], anchors: Sequence[Episode]) -> list[Found]:
     found = []
-    for episode, earlier in targets:
+    for episode, earlier, doubt in targets:
         touching = [
             anchor
             for anchor in anchors
@@ -107,7 +113,9 @@ def _during(targets: Sequence[Found], anchors: Sequence[Episode]) -> list[Found]
         ]
         for start, end in merge((anchor.range for anchor in touching), FLICKER_US):
             piece = (max(start, episode.start_us), min(end, episode.end_us))
-            found.append(Found(episode.cut(piece), (*earlier, *(a for a in touching if overlap(a.range, piece)))))
+            found.append(
+                Found(episode.cut(piece), (*earlier, *(a for a in touching if overlap(a.range, piece))), doubt)
+            )
     return found
 
 
@@ -125,17 +133,25 @@ def _nearest(targets: Sequence[Found], anchor: Episode, backwards: bool) -> Foun
 def _prompted(targets: Sequence[Found], anchor: Episode, backwards: bool, procedure: Procedure) -> Found | None:
     """The pack says what prompts what, and time says which instance. A response may begin before its cause ends."""
     side = _on_one_side(targets, anchor, backwards)
-    if not backwards:
-        begun = [found for found in targets if anchor.start_us < found.episode.start_us < anchor.end_us]
-        side = [Found(episode, (*earlier, anchor)) for episode, earlier in begun] + side
 
-    def paired(episode: Episode) -> bool:
+    def overlaps(episode: Episode) -> bool:
         cause, response = (episode, anchor) if backwards else (anchor, episode)
-        near = response.start_us - cause.end_us <= PROMPTING_US
-        return near and procedure.prompts_response(cause.entry, response.entry)
+        # A step inside a phase is a part of it, not an answer to it.
+        can_prompt = cause.track == Track.EVENTS or (not backwards and cause.track == Track.ACTIONS == response.track)
+        return can_prompt and cause.start_us <= response.start_us < cause.end_us
 
-    def same_place(episode: Episode) -> bool:
-        near = max(episode.start_us - anchor.end_us, anchor.start_us - episode.end_us) <= PROMPTING_US
-        return near and not procedure.is_background(episode.entry) and episode.entry.object == anchor.entry.object != ""
+    overlapping = [found._replace(anchors=(*found.anchors, anchor)) for found in targets if overlaps(found.episode)]
 
-    return max(side, key=lambda found: (paired(found.episode), same_place(found.episode)), default=None)
+    def judged(found: Found) -> Found:
+        cause, response = (found.episode, anchor) if backwards else (anchor, found.episode)
+        if response.start_us - cause.end_us > PROMPTING_US:
+            return _doubted(found, 3)
+        same_place = cause.entry.object == response.entry.object != ""
+        paired = procedure.prompts_response(cause.entry, response.entry)
+        return _doubted(found, (not paired) + 0.1 * (not same_place))
+
+    return min(map(judged, overlapping + side), key=lambda found: found.doubt, default=None)
+
+
+def _doubted(found: Found, times: float) -> Found:
+    return found._replace(doubt=found.doubt + times * DOUBT)

@@ -35,6 +35,8 @@ ACTOR_AS_OBJECT = 0.75
 class Fit:
     scores: Scores
     """(patterns,)"""
+    wording: Scores
+    """(patterns,) the share of the words that each accounts for."""
     nearby: Scores
     """(patterns,) a bonus from words that stood beside the mention. It orders readings and rules none out."""
     touched: NDArray[np.bool_]
@@ -68,8 +70,10 @@ class Scorer:
         total = np.maximum(by_term.max(0), UNKNOWN_WORD).sum() or 1
         wording = by_pattern.sum(1) / total
         said, imagined = self._embed([mention.words, Entry.parse(mention.imagined).text or mention.words])
-        scores = WORDING_WEIGHT * wording - self._costs
-        scores += self._vectors @ (SIMILARITY_WEIGHT * said + IMAGINED_WEIGHT * imagined)
+        similarity = self._vectors @ said
+        # What a small planner imagines is often wild, so it may speak for a pattern but not against one.
+        scores = WORDING_WEIGHT * wording + SIMILARITY_WEIGHT * similarity - self._costs
+        scores += IMAGINED_WEIGHT * np.maximum(similarity, self._vectors @ imagined)
 
         # Words may name a subject, an action and an object that no known triplet puts together.
         composed = np.zeros(by_term.shape[1])
@@ -80,7 +84,7 @@ class Scorer:
 
         beside = self._explained(mention.nearby) > NAMED
         nearby = beside[self._terms_of_pattern].max(1).sum(1) / max(1, beside.any(0).sum())
-        return Fit(scores, NEARBY_WEIGHT * nearby, by_pattern > TOUCHED, float(ceiling))
+        return Fit(scores, wording, NEARBY_WEIGHT * nearby, by_pattern > TOUCHED, float(ceiling))
 
     def _explained(self, words: str) -> Scores:
         return self._wordings.explained(self._wordings.mend(words)) * self._weights

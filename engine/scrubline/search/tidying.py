@@ -1,0 +1,99 @@
+"""Squaring a plan with the turn that it was written for. A small planner drops words, and quotes ones that name nothing."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from scrubline.domain.intervals import Range, overlap, to_us
+from scrubline.domain.plan import Edit, Mention, Plan, Ref, Selector
+from scrubline.domain.spans import Entry
+from scrubline.search.lexicon import shipped_lexicon
+from scrubline_resources import ROOT
+
+_SECONDS = {"second": 1, "minute": 60, "hour": 3600}
+
+
+@cache
+def _plan_words() -> dict[str, Any]:
+    return tomllib.loads((ROOT / "plan-words.toml").read_text("utf-8"))
+
+
+def tidied(plan: Plan, words: str) -> Plan:
+    target, *anchors = (_squared(ref, words) for ref in plan.refs())
+    refs = [target, *(_timed(anchor) or _completed(anchor, target) for anchor in anchors)]
+
+    # Each word that the plan left out goes to a target that names nothing, or else to the nearest mention.
+    places = {n: _place(ref.mentions[-1].words, words) for n, ref in enumerate(refs) if ref.mentions}
+    used = [*places.values(), _place(plan.procedure_words, words)]
+    unused: dict[int, list[str]] = {}
+    for word in re.finditer(r"\S+", words):
+        if _names_something(word[0]) and not any(overlap(word.span(), span) for span in used):
+            distances = {n: max(start - word.end(), word.start() - end) for n, (start, end) in places.items()}
+            unused.setdefault(min(distances, key=distances.__getitem__) if 0 in places else 0, []).append(word[0])
+    for n, own in unused.items():
+        *earlier, last = refs[n].mentions or [Mention(" ".join(own), tentative=True)]
+        refs[n] = replace(refs[n], mentions=(*earlier, last if last.tentative else replace(last, nearby=" ".join(own))))
+
+    # A turn that names no target and asks no question can only be adding to the one before.
+    asks = not set(re.findall(r"\w+", words)).isdisjoint(_plan_words()["asking"])
+    fragment = plan.edit == Edit.NEW and not refs[0].mentions and not asks
+    return replace(plan.with_refs(refs), edit=Edit.NARROW if fragment else plan.edit)
+
+
+def _squared(ref: Ref, words: str) -> Ref:
+    if not ref.mentions:
+        return ref
+    (mention,) = ref.mentions
+    # The "first" of "first assistant" counts nothing.
+    title = f"{ref.selector} {mention.words}"
+    if ref.selector and title in words and shipped_lexicon().has_phrase(" ".join(title.split()[:2])):
+        return Ref((Mention(title),))
+    return ref if _names_something(mention.words) else replace(ref, mentions=())
+
+
+def _timed(anchor: Ref) -> Ref | None:
+    """An anchor such as "five minutes" or "1 hour 20" is a time on the clock."""
+    table = _plan_words()
+    units = {name: _SECONDS[unit] for unit, names in table["units"].items() for name in names}
+    seconds, count, unit = 0.0, 0.0, 0
+    for word in re.findall(r"\d+|[^\W\d]+", anchor.mentions[-1].words if anchor.mentions else ""):
+        if word in units:
+            unit = units[word]
+            seconds, count = seconds + (count or 1) * unit, 0
+        elif word in table["numbers"] or word.isdecimal():
+            count += table["numbers"].get(word) or int(word)
+        elif word != "mark" and _names_something(word):
+            return None
+    if not unit or (unit == 1 and seconds == 1):  # "The second" is a selector.
+        return None
+    selector = anchor.selector if anchor.selector in (Selector.FIRST, Selector.LAST) else None
+    return Ref(anchor.mentions, selector, time_us=to_us(seconds + count * unit / 60))
+
+
+def _completed(anchor: Ref, target: Ref) -> Ref:
+    """In "A is done to B before C", it is A that is done to C."""
+    if not (anchor.mentions and target.mentions):
+        return anchor
+    whole, part = (Entry.parse(ref.mentions[-1].imagined) for ref in (target, anchor))
+    if whole.action and whole.object and part.object == part.text != whole.object:
+        return replace(anchor, mentions=(Mention(whole.action, f"/{whole.action}/", superseded=True), *anchor.mentions))
+    return anchor
+
+
+def _names_something(words: str) -> bool:
+    lexicon = shipped_lexicon()
+    return bool(lexicon.stems(lexicon.mend(words, ())) - _shaping_stems())
+
+
+@cache
+def _shaping_stems() -> set[str]:
+    return shipped_lexicon().stems(" ".join([_plan_words()["shaping"], *_plan_words()["asking"]]))
+
+
+def _place(quote: str, words: str) -> Range:
+    found = re.search(rf"(?<!\S){re.escape(quote)}(?!\S)", words)
+    return found.span() if found else (0, 0)
