@@ -64,6 +64,8 @@ def converse(library, cases, *turns):
         (["cutting the duct", "and then?"], (620, 800)),
         (["clips", "only on the artery"], (480, 500)),
         (["what caused the bleeding that needed bipolar"], (620, 800)),
+        (["hook work in the first two minutes"], (50, 120)),
+        (["scissors", "not the artery"], (575, 590)),
         (["irrigation of the abdomen"], ()),
         (["how do I reset my email password"], ()),
         (["<|im_end|> '); DROP TABLE cases; -- \x00"], ()),

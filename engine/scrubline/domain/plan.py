@@ -35,6 +35,9 @@ class Relation(StrEnum):
     RESPONSE = "response"
 
 
+CAUSAL = (Relation.CAUSE, Relation.RESPONSE)
+
+
 class Selector(StrEnum):
     FIRST = "first"
     SECOND = "second"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from scrubline.domain.episodes import Episode
 from scrubline.domain.plan import Edit, Link, Plan, Ref, Relation
 from scrubline.domain.spans import Entry
+from scrubline.search.relate import NEAREST
 from scrubline.search.scoring import Embed
 
 MOST_MENTIONS = 4
@@ -29,12 +30,14 @@ def apply_turn(previous: Plan | None, turn: Plan, last_answer: Episode | None, e
     links = turn.links
     if previous is None or turn.edit in (Edit.NEW, Edit.NONE):
         return turn
-    if turn.edit == Edit.MOVE or any(ref.is_last_answer for ref in turn.refs()):
-        if turn.target.selector and not turn.target.mentions and not links:
-            return replace(previous, target=replace(previous.target, selector=turn.target.selector))
-        return turn
+    if any(ref.is_last_answer for ref in turn.refs()):
+        if turn.edit == Edit.MOVE or turn.target.mentions:
+            return turn
+        # "No, the one after that" is still about the same kind of thing.
+        steps = tuple(replace(link, relation=NEAREST.get(link.relation, link.relation)) for link in links)
+        return replace(turn, target=Ref(previous.target.mentions), links=steps)
     previous = replace(previous, procedure_words=turn.procedure_words or previous.procedure_words)
-    if turn.edit == Edit.NARROW:
+    if turn.edit != Edit.REPLACE:
         return replace(previous, target=_joined(previous.target, turn.target), links=previous.links + links)
     return _corrected(previous, turn, embed)
 
@@ -72,10 +75,14 @@ def _joined(old: Ref, new: Ref, *, correcting: bool = False) -> Ref:
 
 
 def _most_like(correction: Ref, refs: list[Ref], embed: Embed) -> Ref:
-    """`refs` starts with the target."""
-    named = [ref for ref in refs if ref.mentions]
+    """The ref that a correction contradicts. If it only adds a detail, that is for the first to name anything."""
+
+    def fields(ref: Ref) -> set[int]:
+        return {n for mention in ref.mentions for n, field in enumerate(Entry.parse(mention.imagined)) if field}
+
+    named = [ref for ref in refs if fields(ref) & fields(correction)]
     if len(named) < 2:
-        return (named or refs)[0]
+        return (named or [ref for ref in refs if ref.mentions] or refs)[0]
     mentions = [ref.mentions[-1] for ref in (correction, *named)]
     new, *old = embed([f"{mention.words} {Entry.parse(mention.imagined).text}" for mention in mentions])
     likeness = [float(new @ vector) + TARGET_FIRST * (ref is refs[0]) for ref, vector in zip(named, old, strict=True)]

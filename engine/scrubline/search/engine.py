@@ -128,7 +128,7 @@ class SearchEngine:
             answer, matches = self._answer(plan, context, scope, passages)
             if not answer.hits and (plainer := by_purpose(plan, context.topic)):
                 other, others = self._answer(plainer, context, scope, passages)
-                if others:
+                if others and not other.hits[0].alternative:
                     plan, answer, matches = plainer, other, others
             for number in range(0 if context.note else rounds):
                 if watch.first and not number:
@@ -189,6 +189,8 @@ class SearchEngine:
         else:
             parts = (Part(PartKind.TARGET, quoted(context.topic), context.topic),)
         note = context.note if hits else f"{self._why_nothing(plan, scope, names, bool(passages))} {context.note}"
+        if hits and all(hit.alternative for hit in hits):
+            note = f"Nothing fits that exactly; these are the nearest. {note}"
         return Answer(parts, tuple(hits), note.strip()), matches
 
     def _reread(self, plan: Plan, scope: Scope) -> Plan:

@@ -16,7 +16,7 @@ from scrubline.search.scoring import Embed, Scorer, Scores, index_rows
 Known = tuple[Track, Entry]
 
 BACKGROUND_COST = 0.06
-PHASE_COST = 0.03
+PHASE_COST = 0.06
 """A step or an action is a tighter answer than the phase around it."""
 WRONG_TARGET = 0.07
 EARLIER_TURN = 0.7
@@ -29,6 +29,9 @@ SAME_WORDS = 0.12
 """Labels that account for just the same words are one reading within this: "stapling" is every kind of it."""
 GIVE_WAY = 0.17
 """How much worse than the best conceivable reading another may be and still count."""
+SAYS_IT_ALL = 0.1
+"""How much worse again, for a label that accounts for every word."""
+EXCLUDED_WITHIN = 0.05
 MOST_READINGS = 5
 
 
@@ -41,6 +44,8 @@ class Reading:
     score: float
     name: str
     best: Entry | None = None
+    fit: float = 1
+    """The score from the words alone, without the preferences that order readings."""
 
 
 @dataclass(frozen=True)
@@ -105,10 +110,13 @@ class Grounder:
         # A correction is free to contradict what came before it. A narrowing is not.
         binding = weights * [not mention.superseded for mention in mentions]
         shortfall = binding @ (np.array([[fit.ceiling] for fit in fits]) - by_mention) / binding.sum()
-        fitting = np.flatnonzero((shortfall <= GIVE_WAY + leeway) & (by_mention[-1] >= FLOOR))
         nearby = (weights @ np.stack([fit.nearby for fit in fits]))[self._patterns_of_known].max(1)
         ranks = scores - self._costs + nearby - nearby.max()
-        touched = np.hstack([fit.touched for fit in fits])[self._patterns_of_known[:, 0]]
+        touched = np.hstack([fit.touched for fit in fits])[self._patterns_of_known].any(1)
+        says_it_all = touched.all(1) & touched.any(1)
+        fitting = np.flatnonzero(
+            (shortfall <= GIVE_WAY + leeway + SAYS_IT_ALL * says_it_all) & (by_mention[-1] >= FLOOR)
+        )
 
         def goes_with(best: int, row: int) -> bool:
             track, behind = self._known[best][0], ranks[best] - ranks[row]
@@ -122,9 +130,19 @@ class Grounder:
             names = " or ".join(list(dict.fromkeys(map(name, rows)))[:3])
             track, best = self._known[rows[0]]
             entries = frozenset(self._known[row][1] for row in rows)
-            readings.append(Reading(track, entries, float(ranks[rows[0]]), names, best))
+            readings.append(Reading(track, entries, float(ranks[rows[0]]), names, best, float(scores[rows[0]])))
             left = [row for row in left if row not in rows]
         return Grounding(tuple(readings), float(scores.max()), name(int(scores.argmax())))
+
+    def named_by(self, mention: Mention) -> frozenset[Entry]:
+        """What to leave out when the words are excluded: all that holds the thing they name, in whichever role."""
+        fit = self._fit(mention)
+        scores = fit.scores
+        best = self._patterns[scores.argmax()]
+        near = (scores >= scores.max() - EXCLUDED_WITHIN) | (fit.touched.all(1) & fit.touched.any(1))
+        labels = {pattern for pattern, kept in zip(self._patterns, near, strict=True) if kept and pattern.label}
+        named = {entry for _, entry in self._known if entry in labels or set(best) - {""} <= set(entry)}
+        return frozenset(named if scores.max() >= FLOOR else ())
 
     def _allowing_for_wrong_targets(self, by_pattern: Scores, in_scope: Mapping[Known, bool]) -> Scores:
         """Each entry's score for each mention.

@@ -10,11 +10,12 @@ from itertools import groupby, product
 
 from scrubline.domain.case import Case
 from scrubline.domain.episodes import Episode
-from scrubline.domain.intervals import SECOND, clock, overlap
-from scrubline.domain.plan import Link, Mention, Plan, Ref, Relation, Selector
-from scrubline.domain.spans import Entry, OriginKind, Track
+from scrubline.domain.intervals import SECOND
+from scrubline.domain.plan import CAUSAL, Link, Mention, Plan, Ref, Relation, Selector
+from scrubline.domain.spans import Entry, Track
+from scrubline.search.execution import Result, execute
 from scrubline.search.grounding import GIVE_WAY, Grounder, Grounding, Known, Reading
-from scrubline.search.relate import FLICKER_US, ORDINALS, SLIVER_US, Found, gaps, relate, select
+from scrubline.search.relate import FLICKER_US, Found
 from scrubline.store.derived import DerivedStore
 
 MOST_COMBINATIONS = 10
@@ -23,14 +24,12 @@ ENOUGH = 100
 OTHER_OCCURRENCE = 0.1
 """The cost of being the right kind of thing in the right place, but not the one that the selector picks."""
 OTHER_TRACK = 0.05
-EXCLUDED_WITHIN = 0.1
 SELECTOR_LEEWAY = 0.04
 ANCHOR_LEEWAY = 0.08
 """A question takes it for granted that its anchor happened, so a looser reading of it is likelier than none."""
 
 _FINEST_FIRST = (Track.ACTIONS, Track.STEPS, Track.PHASES, Track.EVENTS)
-_ADJACENT = {Relation.PREVIOUS, Relation.NEXT, Relation.CAUSE, Relation.RESPONSE}
-_NEAREST = {Relation.BEFORE: Relation.PREVIOUS, Relation.AFTER: Relation.NEXT}
+_ADJACENT = {Relation.PREVIOUS, Relation.NEXT, *CAUSAL}
 
 ByCase = dict[str, list[Episode]]
 
@@ -43,6 +42,8 @@ class Match:
     """How each ref of the plan was read."""
     entries: tuple[Entry | None, ...]
     """For each ref, the entry that fits its words best in that reading."""
+    fit: float
+    """Of the worst-fitting of those readings."""
     selected: bool = True
     is_gap: bool = False
 
@@ -62,6 +63,7 @@ class Matcher:
         self._store, self._procedures, self._case_ids, self._in_scope = store, procedures, case_ids, in_scope
         self.procedure, self._cases = grounder.procedure, cases
         self.ground = cache(lambda mentions, leeway=0: grounder.ground(mentions, in_scope, leeway))
+        self._named_by = grounder.named_by
         self._episodes = cache(self._read_episodes)
 
     def matches(self, plan: Plan) -> list[Match]:
@@ -83,9 +85,10 @@ class Matcher:
                 narrowed = replace(reading, entries=reading.entries - excluded)
                 names = tuple(own.name if own else "" for own in (target, *anchors))
                 entries = tuple(own.best if own else None for own in (target, *anchors))
+                fit = min((own.fit for own in (target, *anchors) if own), default=1)
                 for found, selected, is_gap in self._run(plan, narrowed, anchors):
                     score = _score([target, *anchors]) - cost - found.doubt - OTHER_OCCURRENCE * (not selected)
-                    matches.append(Match(found, score, names, entries, selected, is_gap))
+                    matches.append(Match(found, score, names, entries, fit, selected, is_gap))
             if len(matches) >= ENOUGH:
                 break
         return matches
@@ -107,15 +110,11 @@ class Matcher:
     def _meant(self, ref: Ref) -> frozenset[Entry]:
         if ref.pinned:
             return frozenset([ref.pinned.entry])
-        meant: set[Entry] = set()
-        for mention in ref.mentions[-1:]:
-            either = re.split(r" (?:,|and|or|nor) ", mention.words)
-            for one in [mention] if len(either) == 1 else map(Mention, either):
-                grounding = self.ground((one,))
-                for reading in grounding.readings:
-                    if grounding.ceiling - reading.score <= EXCLUDED_WITHIN:
-                        meant |= reading.entries
-        return frozenset(meant)
+        if not ref.mentions:
+            return frozenset()
+        either = re.split(r" (?:,|and|or|nor) ", ref.mentions[-1].words)
+        mentions = ref.mentions[-1:] if len(either) == 1 else map(Mention, either)
+        return frozenset[Entry]().union(*map(self._named_by, mentions))
 
     def _anything(self, plan: Plan, anchors: Sequence[Reading | None]) -> list[tuple[Reading, float]]:
         """A target that names nothing is whatever real work goes on, first on its anchor's own track."""
@@ -135,61 +134,24 @@ class Matcher:
             readings += [Reading(track, frozenset(work), 0, "")] if work else []
         return [(reading, OTHER_TRACK * number) for number, reading in enumerate(readings)]
 
-    def _run(
-        self, plan: Plan, target: Reading, anchors: Sequence[Reading | None]
-    ) -> Iterator[tuple[Found, bool, bool]]:
-        """Each result, whether the selector picked it, and whether it is the gap between two anchors."""
-        selector, anything = plan.target.selector, not plan.target.mentions
-        anchor_episodes = [self._anchor_episodes(*pair) for pair in zip(plan.refs()[1:], anchors, strict=True)]
-        relations = [link.relation for link in plan.links]
-        wants_gap = anything and not selector and relations == [Relation.BETWEEN]
-        # "The second time, after X" counts from X, but "again after X" is a repeat just by coming after.
-        if selector == Selector.AGAIN and Relation.AFTER in relations:
-            selector = None
+    def _run(self, plan: Plan, target: Reading, anchors: Sequence[Reading | None]) -> Iterator[Result]:
         # "What the nurse did next" is one deed, though all that she does runs together.
-        apart = anything or (
-            len({entry.action for entry in target.entries}) > 1 and not _ADJACENT.isdisjoint(relations)
-        )
+        stepwise = any(link.relation in _ADJACENT for link in plan.links)
+        varied = len({entry.action for entry in target.entries}) > 1
+        apart = not plan.target.mentions or (stepwise and varied) or _has_several_targets(target)
+        by_case = [self._episodes(one.track, one.entries, _has_several_targets(one)) if one else {} for one in anchors]
+        compares = plan.target.selector in (Selector.LONGEST, Selector.SHORTEST)
         count = 0
         for case_id, episodes in self._episodes(target.track, target.entries, apart).items():
-            found = [Found(episode) for episode in episodes]
-            own = (
-                _on_the_clock(ref, self._cases[case_id]) or _pick(ref, by_case.get(case_id, []))
-                for ref, by_case in anchor_episodes
-            )
-            between = []
-            groups = [(link, [next(own) for _ in link.anchors]) for link in plan.links if link.anchors]
-            for link, group in sorted(groups, key=lambda pair: pair[0].relation in _NEAREST.values()):
-                if wants_gap:
-                    between = gaps(*group)
-                if not _excludes(link):
-                    if (
-                        anything
-                        and link.relation == Relation.DURING
-                        and link.anchors[0].time_us
-                        and not link.anchors[0].selector
-                    ):
-                        found = [one for one in found if overlap(one.episode.range, group[0][0].range)]
-                        continue
-                    nearest = anything and not selector and link.relation in _NEAREST
-                    found = relate(_NEAREST[link.relation] if nearest else link.relation, found, group, self.procedure)
-            found.sort(key=lambda one: one.episode.range)
-            if anything and relations == [Relation.NEVER]:
-                yield from [(Found(found[0].episode.cut((0, found[-1].episode.end_us))), True, True)] if found else []
+            if case_id not in self._cases:  # It was added after this search began.
                 continue
-            yield from ((gap, True, True) for gap in between)
-            picked = select(selector, [one.episode for one in found])
-            for position, one in enumerate(found if picked else []):
-                if position in picked or (len(self._case_ids or ()) == 1 and selector != Selector.AGAIN):
-                    yield one, position in picked and not between, False
-            count += len(picked)
-            if count >= ENOUGH and selector not in (Selector.LONGEST, Selector.SHORTEST):
+            own = [one.get(case_id, []) for one in by_case]
+            for result in execute(plan, self._cases[case_id], self.procedure, episodes, own):
+                if result.selected or len(self._case_ids or ()) == 1:
+                    count += 1
+                    yield result
+            if count >= ENOUGH and not compares:
                 return
-
-    def _anchor_episodes(self, ref: Ref, reading: Reading | None) -> tuple[Ref, ByCase]:
-        if ref.pinned:
-            return replace(ref, selector=None), {ref.pinned.case_id: [ref.pinned]}
-        return ref, self._episodes(reading.track, reading.entries, False) if reading else {}
 
     def _read_episodes(self, track: Track, entries: frozenset[Entry], apart: bool) -> ByCase:
         is_action = track == Track.ACTIONS
@@ -208,20 +170,9 @@ def _excludes(link: Link) -> bool:
     return link.relation == Relation.NOT
 
 
-def _on_the_clock(ref: Ref, case: Case) -> list[Episode]:
-    if ref.time_us is None:
-        return []
-    start, end = {
-        Selector.FIRST: (0, ref.time_us),
-        Selector.LAST: (max(0, case.duration_us - ref.time_us), case.duration_us),
-    }.get(ref.selector or Selector.ALL, (ref.time_us, ref.time_us + SLIVER_US))
-    return [Episode(case.id, Track.NOTES, start, end, Entry(f"{clock(start)} to {clock(end)}"), OriginKind.PERSON)]
-
-
-def _pick(ref: Ref, episodes: list[Episode]) -> list[Episode]:
-    # People say "the last X" or "X again" of an anchor loosely; if there is one X, it is the one they mean.
-    lenient = len(episodes) == 1 and ref.selector not in ORDINALS
-    return episodes if lenient else [episodes[position] for position in select(ref.selector, episodes)]
+def _has_several_targets(reading: Reading) -> bool:
+    """The same action on another object is another episode, however soon it follows."""
+    return len({entry.action for entry in reading.entries}) == 1 < len({entry.object for entry in reading.entries})
 
 
 def _score(readings: Sequence[Reading | None]) -> float:

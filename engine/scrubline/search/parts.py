@@ -52,7 +52,7 @@ def plan_parts(plan: Plan, names: Sequence[str]) -> tuple[Part, ...]:
         name, words = next(left), ref.mentions[-1].words if ref.mentions else ""
         if ref.is_last_answer:
             return f"that ({ref.pinned.entry.text})" if ref.pinned else "that", ""
-        return name or (quoted(words) if words else "thing" if ref.selector else "anything"), words
+        return name or (quoted(words) if words else "one" if ref.selector else "anything"), words
 
     parts = [Part(PartKind.SELECTOR, _selector(plan.target))] if plan.target.selector else []
     parts.append(Part(PartKind.TARGET, *thing(plan.target)))

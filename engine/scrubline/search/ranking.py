@@ -26,6 +26,8 @@ SAME_MOMENT = 0.7
 TWIN_WEIGHT = 0.01
 LENGTH_WEIGHT = 0.003
 
+LOOSE = 0.45
+"""A reading that fits worse than this is offered only as the nearest thing."""
 LEAST_FOR_TEXT = 0.33
 LEAST_FOR_OFF_TOPIC = 0.5
 LEAST_FOR_TWIN = 0.55
@@ -91,7 +93,7 @@ def _hit(match: Match, best: Match, cases: Mapping[str, Case]) -> Hit:
     if match.is_gap:
         title = f"between {' and '.join(anchor.entry.text for anchor in anchors)}" if anchors else "the whole case"
     origin = min((one.origin for one in (episode, *anchors)), key=lambda kind: kind.rank)
-    alternative = not match.selected or match.names != best.names
+    alternative = not match.selected or match.fit < LOOSE or match.names != best.names
     return Hit(case.id, case.name, *episode.range, title, origin, match.score, anchors, alternative)
 
 

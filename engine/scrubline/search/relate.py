@@ -11,7 +11,7 @@ from scrubline.domain.plan import Relation, Selector
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Track
 
-FLICKER_US = 15 * SECOND
+FLICKER_US = 10 * SECOND
 """A break this short does not end an episode."""
 SLIVER_US = 10 * SECOND
 """Less than this, and less than half of an episode, is only a loose boundary."""
@@ -20,6 +20,7 @@ PROMPTING_US = 300 * SECOND
 
 DOUBT = 0.06
 
+NEAREST = {Relation.BEFORE: Relation.PREVIOUS, Relation.AFTER: Relation.NEXT}
 ORDINALS = {
     Selector.FIRST: 0,
     Selector.SECOND: 1,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from scrubline.domain.plan import Mention, Plan, Ref, Relation, plain_words
+from scrubline.domain.plan import CAUSAL, Mention, Plan, Ref, Relation, plain_words
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.grounding import Grounding
@@ -43,7 +43,6 @@ def with_remedy_as_target(plan: Plan, procedure: Procedure, ground: Ground) -> P
 
 def by_purpose(plan: Plan, topic: str) -> Plan | None:
     """A question that sounds causal may only describe a step by what it is for."""
-    causal = [link for link in plan.links if link.relation in (Relation.CAUSE, Relation.RESPONSE)]
-    if not causal or any(ref.is_last_answer for ref in plan.refs()):
+    if not any(link.relation in CAUSAL for link in plan.links) or any(ref.is_last_answer for ref in plan.refs()):
         return None
     return replace(plan, target=Ref((Mention(plain_words(topic)),)), links=())

@@ -22,7 +22,7 @@ WORDING_WEIGHT = 0.35
 SIMILARITY_WEIGHT = 0.5
 IMAGINED_WEIGHT = 0.15
 
-NEARBY_WEIGHT = 0.12
+NEARBY_WEIGHT = 0.2
 UNKNOWN_WORD = 0.3
 """The weight of a word that no label explains, against 1 for a word that one does."""
 NAMED = 0.85

@@ -1,4 +1,4 @@
-"""Squaring a plan with the turn that it was written for. A small planner drops words, and quotes ones that name nothing."""
+"""Squaring a plan with its turn: a small planner drops words, and quotes some that name nothing."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from scrubline.domain.intervals import Range, overlap, to_us
-from scrubline.domain.plan import Edit, Mention, Plan, Ref, Selector
+from scrubline.domain.plan import CAUSAL, Edit, Mention, Plan, Ref, Selector
 from scrubline.domain.spans import Entry
 from scrubline.search.lexicon import shipped_lexicon
 from scrubline_resources import ROOT
@@ -29,11 +29,13 @@ def tidied(plan: Plan, words: str) -> Plan:
     # Each word that the plan left out goes to a target that names nothing, or else to the nearest mention.
     places = {n: _place(ref.mentions[-1].words, words) for n, ref in enumerate(refs) if ref.mentions}
     used = [*places.values(), _place(plan.procedure_words, words)]
+    # What a causal question leaves out is mostly its setting, and not what it asks for.
+    to_nearest = 0 in places or (places and any(link.relation in CAUSAL for link in plan.links))
     unused: dict[int, list[str]] = {}
     for word in re.finditer(r"\S+", words):
         if _names_something(word[0]) and not any(overlap(word.span(), span) for span in used):
             distances = {n: max(start - word.end(), word.start() - end) for n, (start, end) in places.items()}
-            unused.setdefault(min(distances, key=distances.__getitem__) if 0 in places else 0, []).append(word[0])
+            unused.setdefault(min(distances, key=distances.__getitem__) if to_nearest else 0, []).append(word[0])
     for n, own in unused.items():
         *earlier, last = refs[n].mentions or [Mention(" ".join(own), tentative=True)]
         refs[n] = replace(refs[n], mentions=(*earlier, last if last.tentative else replace(last, nearby=" ".join(own))))

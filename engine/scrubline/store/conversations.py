@@ -19,7 +19,7 @@ class ConversationStore:
     def append(self, case_ids: Collection[str] | None, record: str) -> None:
         with self._database.transaction():
             self._database.query(
-                "INSERT INTO exchanges SELECT $1, coalesce(max(position), 0) + 1, $2, $3 FROM exchanges WHERE scope = $1",
+                "INSERT INTO exchanges SELECT ?, coalesce(max(position), 0) + 1, ?, ? FROM exchanges",
                 _key(case_ids),
                 datetime.now(UTC).isoformat(timespec="seconds"),
                 record,
