@@ -99,12 +99,14 @@ def test_a_cancelled_analysis_changes_nothing_and_resumes(library, tmp_path):
     assert 0 < next(report.fraction for report in reports if report.fraction is not None) < 1
 
 
-def test_a_file_replaced_since_it_was_added_is_not_analysed(library, tmp_path):
+def test_a_file_replaced_since_it_was_added_is_neither_analysed_nor_shown(library, tmp_path):
     write_video(tmp_path / "a.mp4")
     library.add_videos([tmp_path / "a.mp4"])
     write_video(tmp_path / "a.mp4", first_number=7)
     with pytest.raises(MediaError, match="has changed"):
         library.analyse("a")
+    with pytest.raises(MediaError, match="has changed"):
+        library.export_still("a", 0, tmp_path / "a.png", as_recorded=True)
 
 
 def test_the_gpus_code_path_gives_the_features_that_the_heads_know(models, clipping):

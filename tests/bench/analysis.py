@@ -66,8 +66,11 @@ def frames_by_opencv(path):
 def frames_by_decord(path):
     import decord
 
-    reader = decord.VideoReader(str(path))
-    return (reader[number].asnumpy() for number in range(0, len(reader), FPS))
+    reader = decord.VideoReader(str(path), width=224, height=224)
+    for first in range(0, len(reader), 16 * FPS):
+        frames = reader.get_batch(list(range(first, len(reader), FPS))[:16]).asnumpy()
+        reader.seek(0)  # Otherwise it goes on decoding into memory while the model runs.
+        yield from frames
 
 
 READERS = {"OpenCV": frames_by_opencv, "decord": frames_by_decord}
@@ -103,20 +106,13 @@ def measure_scrubline(video):
         return measure([SCRUBLINE, "--library", library, "add", video, "--procedure", "laparoscopic cholecystectomy"])
 
 
-def reading_seconds(reader, video):
-    started = time.monotonic()
-    for _ in READERS[reader](video):
-        pass
-    return time.monotonic() - started
-
-
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("motion", type=Path)
     parser.add_argument("work", type=Path)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
-    for keyframe_seconds, times, compare in ((1, 4, True), (10, 4, True), (1, 24, False)):
+    for keyframe_seconds, times, compare in ((1, 2, True), (10, 2, True), (1, 16, False)):
         source = options.work / f"source-{keyframe_seconds}.mp4"
         video = options.work / f"video-{keyframe_seconds}-{times}.mp4"
         if not source.exists():
@@ -127,11 +123,10 @@ def main():
             row = {"video seconds": container.duration / 1e6, "keyframe seconds": keyframe_seconds}
         row["seconds"], row["GB"] = measure_scrubline(video)
         if compare:
-            reader = min(READERS, key=lambda name: reading_seconds(name, source))
-            call = f"from {__spec__.name} import stock; stock({str(video)!r}, {reader!r})"
-            row["stock reader"] = reader
-            row["stock seconds"], row["stock GB"] = measure([sys.executable, "-c", call])
-            row["times faster"] = round(row["stock seconds"] / row["seconds"], 1)
+            for reader in READERS:
+                call = f"from {__spec__.name} import stock; stock({str(video)!r}, {reader!r})"
+                row[f"{reader} seconds"], row[f"{reader} GB"] = measure([sys.executable, "-c", call])
+            row["times faster"] = round(min(row[f"{reader} seconds"] for reader in READERS) / row["seconds"], 1)
         print(json.dumps(row), flush=True)
 
 

@@ -99,9 +99,10 @@ def test_a_kept_conversation_is_restored_as_the_library_is_now(user, library, tm
     chat = user.window.chat
     stays, goes = (user.open(write_case(tmp_path, name, f"{name}.json")) for name in ("stays", "goes"))
     talk = library.conversation(kept=True)
-    for _ in range(RECENT + 1):
-        assert {hit.case_id for hit in talk.ask("clipping the cystic duct").hits} == {stays.id, goes.id}
+    assert {hit.case_id for hit in talk.ask("clipping the cystic duct").hits} == {stays.id, goes.id}
     library.remove(goes)
+    for _ in range(RECENT + 1):
+        talk.ask("clipping the cystic duct")
     user.window.workspace.change(lambda _: library.rename(stays, "<b>renamed"))
     user.wait(lambda: len(user.state.cases) == 1)
     user.click(chat.whole_library)

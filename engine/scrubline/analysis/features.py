@@ -16,7 +16,6 @@ from scrubline.domain.case import Part
 from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import SECOND
 from scrubline.media.picture import Box, Pixels, bounding_box, crop, find_picture
-from scrubline.media.probe import content_id
 from scrubline.media.recording import Recording
 from scrubline.models.frames import Features, FrameEncoder
 
@@ -28,9 +27,7 @@ GLIMPSES = 24
 
 def glimpses(part: Part) -> list[Pixels]:
     """A few frames from all through a file."""
-    if part.path.exists() and content_id(part.path) != part.content_id:
-        raise MediaError(f"{part.path} has changed since it was added; add it again")
-    with Recording([(part.path, part.duration_us)]) as recording:
+    with Recording([part.video]) as recording:
         return [frame.pixels for _, frame in recording.sample(part.duration_us // GLIMPSES + 1, DECODED_HEIGHT)]
 
 
@@ -59,7 +56,7 @@ class PartFeatures:
         if start >= self.steps:
             return
         self._folder.mkdir(parents=True, exist_ok=True)
-        with Recording([(self._part.path, self._part.duration_us)]) as recording, ThreadPoolExecutor(1) as decoder:
+        with Recording([self._part.video]) as recording, ThreadPoolExecutor(1) as decoder:
             frames = (frame for _, frame in recording.sample(STEP_US, DECODED_HEIGHT, start * STEP_US))
             waiting = decoder.submit(list, islice(frames, CHUNK))
             for first in range(start, self.steps, CHUNK):

@@ -20,6 +20,11 @@ class Part:
     content_id: str
     duration_us: int
 
+    @property
+    def video(self) -> tuple[Path, int, str]:
+        """As the decoder takes it."""
+        return self.path, self.duration_us, self.content_id
+
 
 class Analysis(StrEnum):
     """What came of the last analysis of a case's video."""
@@ -48,9 +53,8 @@ class Case:
     """Opaque keys of the files imported into the case, so that importing one again finds it."""
 
     @property
-    def videos(self) -> list[tuple[Path, int]]:
-        """The parts as the decoder takes them."""
-        return [(part.path, part.duration_us) for part in self.parts]
+    def videos(self) -> list[tuple[Path, int, str]]:
+        return [part.video for part in self.parts]
 
     @property
     def part_starts(self) -> list[tuple[Part, int]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from scrubline.domain.intervals import SECOND, overlap
+from scrubline.domain.intervals import SECOND, merge, overlap
 from scrubline.domain.spans import LABEL_TRACKS, OriginKind, Span, Track
 from scrubline.domain.twin import Twin
 
@@ -33,11 +33,15 @@ class Passage:
 def build_passages(case_id: str, spans: Sequence[Span], twins: Sequence[Twin]) -> list[Passage]:
     """`spans` are in time order. Speech is cut into windows that overlap by half."""
     passages = []
-    labelled = [span for span in spans if span.track in LABEL_TRACKS]
+    labelled = {
+        kind: merge(span.range for span in spans if span.track in LABEL_TRACKS and span.origin.kind == kind)
+        for kind in OriginKind
+    }
     for twin in twins:
         if text := twin.text():
-            inside = [span for span in labelled if overlap(span.range, (twin.start_us, twin.end_us))]
-            passages.append(Passage(case_id, PassageKind.TWIN, twin.start_us, twin.end_us, text, _least(inside)))
+            clip = twin.start_us, twin.end_us
+            least = next(kind for kind, own in labelled.items() if any(overlap(clip, piece) for piece in own))
+            passages.append(Passage(case_id, PassageKind.TWIN, *clip, text, least))
 
     windows: dict[int, list[Span]] = {}
     for span in spans:

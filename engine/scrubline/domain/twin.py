@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -75,24 +76,36 @@ def build_twins(spans: Sequence[Span], duration_us: int) -> list[Twin]:
         for change in changes:
             if start + SHORTEST_CLIP_US <= change <= end - SHORTEST_CLIP_US:
                 cuts.add(start := change)
+    intervals = _intervals(actions, cuts)
+    starts = [interval.start_us for interval in intervals]
     return [
-        Twin(*clip, _label_over(phases, clip), _label_over(steps, clip), _intervals(actions, clip))
-        for clip in pairwise(sorted(cuts))
+        Twin(
+            start,
+            end,
+            _label_at(phases, start),
+            _label_at(steps, start),
+            tuple(intervals[bisect_left(starts, start) : bisect_left(starts, end)]),
+        )
+        for start, end in pairwise(sorted(cuts))
     ]
 
 
-def _label_over(spans: Sequence[Span], clip: Range) -> str | None:
-    return next((span.entry.label for span in spans if span.start_us <= clip[0] < span.end_us), None)
+def _label_at(spans: Sequence[Span], time_us: int) -> str | None:
+    return next((span.entry.label for span in spans if span.start_us <= time_us < span.end_us), None)
 
 
-def _intervals(actions: Sequence[Span], clip: Range) -> tuple[Interval, ...]:
-    start, end = clip
-    inside = [(span, _primitive(span)) for span in actions if span.start_us < end and span.end_us > start]
-    cuts = {start, end} | {time for span, _ in inside for time in span.range if start < time < end}
-    return tuple(
-        Interval(a, b, tuple(primitive for span, primitive in inside if span.start_us <= a < span.end_us))
-        for a, b in pairwise(sorted(cuts))
-    )
+def _intervals(actions: Sequence[Span], cuts: set[int]) -> list[Interval]:
+    """The whole case, cut wherever a clip or an action starts or ends."""
+    waiting = deque(sorted(actions, key=lambda span: span.start_us))
+    going: list[tuple[int, Primitive]] = []
+    intervals = []
+    for start, end in pairwise(sorted(cuts.union(*(span.range for span in actions)))):
+        while waiting and waiting[0].start_us <= start:
+            span = waiting.popleft()
+            going.append((span.end_us, _primitive(span)))
+        going = [one for one in going if one[0] > start]
+        intervals.append(Interval(start, end, tuple(primitive for _, primitive in going)))
+    return intervals
 
 
 def _primitive(span: Span) -> Primitive:

@@ -10,6 +10,7 @@ from typing import Self
 from scrubline.domain.errors import MediaError
 from scrubline.media.audio import AUDIO_RATE, read_audio
 from scrubline.media.decoder import Decoder, Frame, Shown
+from scrubline.media.probe import content_id
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,13 @@ class _Part:
     path: Path
     start_us: int
     end_us: int
+    content_id: str | None = None
+
+    def checked_path(self) -> Path:
+        """Recorders reuse file names, so a path alone could show another patient's operation."""
+        if self.content_id and self.path.exists() and content_id(self.path) != self.content_id:
+            raise MediaError(f"{self.path} has changed since it was added, so it is no longer this case's video.")
+        return self.path
 
     def frame(self, decoder: Decoder, shown: Shown, max_height: int | None) -> Frame:
         end_us = self.end_us if shown.end_us is None else min(self.end_us, self.start_us + shown.end_us)
@@ -26,12 +34,12 @@ class _Part:
 class Recording:
     """One thread at a time, except that each iterator from `sample` or `audio` opens the files for itself."""
 
-    def __init__(self, parts: Sequence[tuple[Path, int]]) -> None:
-        """Each part is a path and the duration that `probe` found. No file is opened until it is needed."""
+    def __init__(self, parts: Sequence[tuple[Path, int] | tuple[Path, int, str]]) -> None:
+        """A part is a path, its duration from `probe`, and any `content_id` to hold it to. Files open when needed."""
         self._parts: list[_Part] = []
         self.duration_us = 0
-        for path, duration_us in parts:
-            self._parts.append(_Part(path, self.duration_us, self.duration_us + duration_us))
+        for path, duration_us, *content in parts:
+            self._parts.append(_Part(path, self.duration_us, self.duration_us + duration_us, *content))
             self.duration_us += duration_us
         self._open: tuple[_Part, Decoder] | None = None
         self._latest: tuple[Frame, int | None] | None = None
@@ -60,7 +68,7 @@ class Recording:
         part = self._parts[bisect_right(self._parts, time_us, key=lambda part: part.end_us)]
         if self._open is None or self._open[0] is not part:
             self.close()
-            self._open = part, Decoder(part.path)
+            self._open = part, Decoder(part.checked_path())
         decoder = self._open[1]
         try:
             frame = part.frame(decoder, decoder.shown_at(time_us - part.start_us), max_height)
@@ -88,12 +96,12 @@ class Recording:
             from_us = max(start_us, part.start_us)
             samples = part.end_us * AUDIO_RATE // 1_000_000 - from_us * AUDIO_RATE // 1_000_000
             if samples > 0:
-                yield from read_audio(part.path, from_us - part.start_us, samples)
+                yield from read_audio(part.checked_path(), from_us - part.start_us, samples)
 
 
 def _sample_part(part: _Part, cells: range, max_height: int | None) -> Iterator[tuple[int, Frame]]:
     frame = None
-    with closing(Decoder(part.path)) as decoder:
+    with closing(Decoder(part.checked_path())) as decoder:
         for cell_us in cells:
             end_us = min(cell_us + cells.step, part.end_us)
             if frame is None or frame.end_us < end_us:

@@ -112,7 +112,7 @@ class Grounder:
         shortfall = binding @ (np.array([[fit.ceiling] for fit in fits]) - by_mention) / binding.sum()
         nearby = (weights @ np.stack([fit.nearby for fit in fits]))[self._patterns_of_known].max(1)
         ranks = scores - self._costs + nearby - nearby.max()
-        touched = np.hstack([fit.touched for fit in fits])[self._patterns_of_known].any(1)
+        touched = np.hstack([fit.touched for fit in fits])[self._patterns_of_known].max(1)
         says_it_all = touched.all(1) & touched.any(1)
         fitting = np.flatnonzero(
             (shortfall <= GIVE_WAY + leeway + SAYS_IT_ALL * says_it_all) & (by_mention[-1] >= FLOOR)

@@ -34,7 +34,9 @@ def rewrite(database: Database, case_ids: Sequence[str], contents: Sequence[tupl
         distinct = {(span.track, span.entry.folded(), span.origin.kind == OriginKind.MODEL) for span in labelled}
         rows["vocabulary"] += [(case.id, procedure, track, *entry, guessed) for track, entry, guessed in distinct]
         twins = build_twins(spans, case.duration_us)
-        rows["twins"] += [(case.id, twin.start_us, _TWIN.dump_json(twin).decode()) for twin in twins]
+        rows["twins"] += [
+            (case.id, twin.start_us, _TWIN.dump_json(twin, exclude_defaults=True).decode()) for twin in twins
+        ]
         rows["passages"] += [
             (*vars(passage).values(), text_key(passage.text)) for passage in build_passages(case.id, spans, twins)
         ]
