@@ -56,6 +56,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         ({"phases": labels((0, float("nan"), "a"))}, "nan is not a time"),
         ({"phases": labels((0, 5, " "))}, "phases 1, label: is missing"),
         ({"duration": 1e12}, "48 hours"),
+        ({"transcript": [{"start": 0, "end": 1, "words": "hello"}]}, "transcript: no row has a text"),
         ({"format": 99}, "newer Scrubline"),
         ({"case": None}, "case: is missing"),
     ],

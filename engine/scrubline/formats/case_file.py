@@ -123,6 +123,9 @@ def read_case_file(path: Path) -> CaseFile:
         raise FormatError(f"{path.name} was written by a newer Scrubline (format {file.format})")
     # A file is the same source as before if it has the same place and names the same case, or the same content.
     keys = tuple(hashlib.sha256(os.fsencode(key)).hexdigest()[:24] for key in (f"{path.resolve()}\n{file.case}", text))
+    for track in TEXT_TRACKS:
+        if (rows := getattr(file, track)) and not any(row.label for row in rows):
+            raise FormatError(f"{path.name}, {track}: no row has a text")
     layers = tuple(layer for track in Track for layer in _layers(file, track, keys[0]))
     duration_us = max([file.duration, *(span.end_us for layer in layers for span in layer.spans)])
     case = Case(

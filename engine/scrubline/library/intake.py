@@ -51,6 +51,9 @@ def video_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def read_video(paths: Sequence[Path]) -> Video:
+    for path in paths:
+        if str(path.resolve()) != _text(str(path.resolve())):
+            raise MediaError(f"the path {_text(str(path))} is not valid Unicode; rename the file or its folder")
     infos = [probe(path) for path in paths]
     parts = [Part(path.resolve(), content_id(path), info.duration_us) for path, info in zip(paths, infos, strict=True)]
     if sum(part.duration_us for part in parts) > MAX_DURATION_US:
@@ -65,7 +68,7 @@ def read_linked_video(paths: Sequence[Path]) -> Video:
 
 
 def checked_name(name: str) -> str:
-    tidy = " ".join(name.encode(errors="replace").decode().split())
+    tidy = " ".join(_text(name).split())
     if not tidy or len(tidy) > LONGEST_NAME:
         raise LibraryError(f"a name needs between 1 and {LONGEST_NAME} characters")
     return tidy
@@ -169,6 +172,10 @@ class Intake:
 def ambiguous(name: str, cases: Sequence[Case]) -> LibraryError:
     ids = ", ".join(case.id for case in cases)
     return LibraryError(f"the name {name!r} is ambiguous: {len(cases)} cases have it; use one of their ids: {ids}")
+
+
+def _text(name: str) -> str:
+    return name.encode(errors="replace").decode()
 
 
 def _is_id(text: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from scrubline.domain.episodes import Episode
-from scrubline.domain.plan import Edit, Link, Plan, Ref, Relation
+from scrubline.domain.plan import Edit, Link, Plan, Ref, Relation, Selector
 from scrubline.domain.spans import Entry
 from scrubline.search.relate import NEAREST
 from scrubline.search.scoring import Embed
@@ -31,11 +31,13 @@ def apply_turn(previous: Plan | None, turn: Plan, last_answer: Episode | None, e
     if previous is None or turn.edit in (Edit.NEW, Edit.NONE):
         return turn
     if any(ref.is_last_answer for ref in turn.refs()):
-        if turn.edit == Edit.MOVE or turn.target.mentions:
+        if turn.edit == Edit.MOVE or any(not mention.tentative for mention in turn.target.mentions):
             return turn
         # "No, the one after that" is still about the same kind of thing.
         steps = tuple(replace(link, relation=NEAREST.get(link.relation, link.relation)) for link in links)
         return replace(turn, target=Ref(previous.target.mentions), links=steps)
+    if turn.target.selector == Selector.AGAIN and any(ref.is_last_answer for ref in previous.refs()):
+        return previous.with_refs(pin(ref) if ref.is_last_answer else ref for ref in previous.refs())  # One more step.
     previous = replace(previous, procedure_words=turn.procedure_words or previous.procedure_words)
     if turn.edit != Edit.REPLACE:
         return replace(previous, target=_joined(previous.target, turn.target), links=previous.links + links)

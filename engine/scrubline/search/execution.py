@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from heapq import nsmallest
 from typing import NamedTuple
 
 from scrubline.domain.case import Case
 from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import clock, overlap
-from scrubline.domain.plan import Link, Plan, Ref, Relation, Selector
+from scrubline.domain.plan import CAUSAL, Link, Plan, Ref, Relation, Selector
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry, OriginKind, Track
-from scrubline.search.relate import NEAREST, SLIVER_US, Found, gaps, relate, select
+from scrubline.search.relate import DOUBT, NEAREST, ORDINALS, PROMPTING_US, SLIVER_US, Found, gaps, relate, select
+
+SUSPECTS = 2
 
 
 class Result(NamedTuple):
@@ -50,9 +53,26 @@ def execute(
     between = gaps(*links[0][1]) if unnamed and not selector and relations == [Relation.BETWEEN] else []
     yield from (Result(gap, is_gap=True) for gap in between)
     chosen = set(select(selector, [one.episode for one in found]))
+    if not chosen and selector in ORDINALS:
+        # "A second one after X" may count from the start of the case.
+        nth = [targets[position] for position in select(selector, targets)]
+        chosen = {n for n, one in enumerate(found) if any(overlap(one.episode.range, own.range) for own in nth)}
     for position, one in enumerate(found if chosen else []):
         if position in chosen or selector != Selector.AGAIN:
             yield Result(one, position in chosen and not between)
+
+    # A cause is inferred and never labelled, so the other suspects close by are offered too.
+    if chosen and len(links) == 1 and relations[0] in CAUSAL:
+        best = found[min(chosen)]
+        anchor = best.anchors[-1]
+        others = (one for one in targets if not overlap(one.range, best.episode.range) and one != anchor)
+        for other in nsmallest(SUSPECTS, others, key=lambda one: _distance_us(one, anchor)):
+            if _distance_us(other, anchor) <= PROMPTING_US:
+                yield Result(Found(other, (anchor,), best.doubt + DOUBT), selected=False)
+
+
+def _distance_us(a: Episode, b: Episode) -> int:
+    return max(0, a.start_us - b.end_us, b.start_us - a.end_us)
 
 
 def _is_instant(link: Link) -> bool:

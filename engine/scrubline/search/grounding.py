@@ -24,6 +24,8 @@ CONSISTENT = 0.9
 
 FLOOR = 0.36
 """Below this, words mean nothing in the procedure."""
+FLOOR_WITH_PACK = 0.44
+"""With a pack's synonyms, words that do mean something score higher."""
 SAME_READING = 0.035
 SAME_WORDS = 0.12
 """Labels that account for just the same words are one reading within this: "stapling" is every kind of it."""
@@ -66,6 +68,7 @@ class Grounder:
 
     def __init__(self, procedure: Procedure, known: Mapping[Known, bool], embed_labels: Embed, embed: Embed) -> None:
         self.procedure = procedure
+        self._floor = FLOOR_WITH_PACK if procedure.synonyms else FLOOR
         deeds = sorted({_deed(entry) for (_, entry), guessed in known.items() if guessed and entry.object})
         conceivable = [
             *((Track.PHASES, Entry(label)) for label in procedure.phases),
@@ -100,7 +103,8 @@ class Grounder:
         by_pattern = stacked[:, self._patterns_of_known]  # (mentions, known, 7)
         by_mention = self._allowing_for_wrong_targets(by_pattern, in_scope)
         scores = weights @ by_mention
-        if fits[-1].ceiling < FLOOR:
+        floor = self._floor if len(fits) == 1 else FLOOR  # A follow-up is only a fragment.
+        if fits[-1].ceiling < floor:
             return Grounding((), float(scores.max()), "")
 
         def name(row: int) -> str:
@@ -115,7 +119,7 @@ class Grounder:
         touched = np.hstack([fit.touched for fit in fits])[self._patterns_of_known].max(1)
         says_it_all = touched.all(1) & touched.any(1)
         fitting = np.flatnonzero(
-            (shortfall <= GIVE_WAY + leeway + SAYS_IT_ALL * says_it_all) & (by_mention[-1] >= FLOOR)
+            (shortfall <= GIVE_WAY + leeway + SAYS_IT_ALL * says_it_all) & (by_mention[-1] >= floor)
         )
 
         def goes_with(best: int, row: int) -> bool:
@@ -142,7 +146,7 @@ class Grounder:
         near = (scores >= scores.max() - EXCLUDED_WITHIN) | (fit.touched.all(1) & fit.touched.any(1))
         labels = {pattern for pattern, kept in zip(self._patterns, near, strict=True) if kept and pattern.label}
         named = {entry for _, entry in self._known if entry in labels or set(best) - {""} <= set(entry)}
-        return frozenset(named if scores.max() >= FLOOR else ())
+        return frozenset(named if scores.max() >= self._floor else ())
 
     def _allowing_for_wrong_targets(self, by_pattern: Scores, in_scope: Mapping[Known, bool]) -> Scores:
         """Each entry's score for each mention.

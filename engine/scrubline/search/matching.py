@@ -25,6 +25,8 @@ OTHER_OCCURRENCE = 0.1
 """The cost of being the right kind of thing in the right place, but not the one that the selector picks."""
 OTHER_TRACK = 0.05
 SELECTOR_LEEWAY = 0.04
+REPEAT_LEEWAY = 0.15
+"""A phase is seldom labelled twice: what is repeated is one of its steps."""
 ANCHOR_LEEWAY = 0.08
 """A question takes it for granted that its anchor happened, so a looser reading of it is likelier than none."""
 
@@ -73,13 +75,18 @@ class Matcher:
             return []
         excluded = frozenset[Entry]().union(*(self._meant(link.anchors[0]) for link in plan.links if _excludes(link)))
         options = [
-            self._readings(plan.target, SELECTOR_LEEWAY * bool(plan.target.selector)),
+            self._readings(
+                plan.target,
+                REPEAT_LEEWAY
+                if plan.target.selector == Selector.AGAIN
+                else SELECTOR_LEEWAY * bool(plan.target.selector),
+            ),
             *(r for link in plan.links for r in self._anchor_readings(link)),
         ]
         combinations = sorted(product(*options), key=lambda readings: -_score(readings))[:MOST_COMBINATIONS]
         matches: list[Match] = []
         for target, *anchors in combinations:
-            if _score([target, *anchors]) < _score(combinations[0]) - GIVE_WAY:
+            if _score([target, *anchors]) < _score(combinations[0]) - GIVE_WAY - (0 if matches else REPEAT_LEEWAY):
                 break
             for reading, cost in [(target, 0.0)] if target else self._anything(plan, anchors):
                 narrowed = replace(reading, entries=reading.entries - excluded)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scrubline.domain.plan import Plan, Ref
+from scrubline.domain.plan import Plan, Ref, Relation
 from scrubline.search.language import Language
 from scrubline.search.matching import Match
 
@@ -20,7 +20,9 @@ def refine(plan: Plan, matches: Sequence[Match], procedure: str, language: Langu
     for number, ref in enumerate(plan.refs()):
         found = list({m.names[number]: m.entries[number] for m in reversed(matches[:TOP])}.values())[::-1]
         entries = list(dict.fromkeys(entry for entry in found if entry))[:MOST_SHOWN]
-        if len(ref.mentions) == 1 and len(entries) > 1:
+        # The words for an effect often hint at its cause, which would draw the planner to the cause.
+        is_effect = number and any(link.relation == Relation.CAUSE for link in plan.links)
+        if len(ref.mentions) == 1 and len(entries) > 1 and not is_effect:
             (mention,) = ref.mentions
             if meant := language.revise(procedure, mention.words, entries):
                 ref = replace(ref, mentions=(replace(mention, imagined=meant.notation),))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import SECOND, Range, merge, overlap, subtract
-from scrubline.domain.plan import Relation, Selector
+from scrubline.domain.plan import CAUSAL, Relation, Selector
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Track
 
@@ -79,7 +80,18 @@ def relate(
         else _prompted(targets, anchor, backwards, procedure)
         for anchor in own
     )
-    return list({found.episode: found for found in nearest if found}.values())
+    breaks = _interruptions(targets, own) if relation in CAUSAL else []
+    return list({found.episode: found for found in (*nearest, *breaks) if found}.values())
+
+
+def _interruptions(targets: Sequence[Found], anchors: Sequence[Episode]) -> list[Found]:
+    """A step that is dropped and soon taken up again was held up by whatever came between."""
+    found = []
+    for dropped, resumed in pairwise(anchors):
+        inside = _within(targets, [(dropped.end_us, resumed.start_us)], [dropped])
+        if dropped.track == Track.STEPS and dropped.entry == resumed.entry and len(inside) <= 2:
+            found += [_doubted(one, -0.5) for one in inside[:1] if one.episode.track == Track.STEPS]
+    return found
 
 
 def gaps(first: Sequence[Episode], second: Sequence[Episode]) -> list[Found]:
@@ -139,6 +151,7 @@ def _prompted(targets: Sequence[Found], anchor: Episode, backwards: bool, proced
         cause, response = (episode, anchor) if backwards else (anchor, episode)
         # A step inside a phase is a part of it, not an answer to it.
         can_prompt = cause.track == Track.EVENTS or (not backwards and cause.track == Track.ACTIONS == response.track)
+        can_prompt |= not backwards and procedure.prompts_response(cause.entry, response.entry)
         return can_prompt and cause.start_us <= response.start_us < cause.end_us
 
     overlapping = [found._replace(anchors=(*found.anchors, anchor)) for found in targets if overlaps(found.episode)]

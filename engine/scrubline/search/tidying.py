@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from scrubline.domain.intervals import Range, overlap, to_us
-from scrubline.domain.plan import CAUSAL, Edit, Mention, Plan, Ref, Selector
+from scrubline.domain.plan import CAUSAL, Edit, Link, Mention, Plan, Ref, Relation, Selector
 from scrubline.domain.spans import Entry
 from scrubline.search.lexicon import shipped_lexicon
 from scrubline_resources import ROOT
@@ -23,6 +23,10 @@ def _plan_words() -> dict[str, Any]:
 
 
 def tidied(plan: Plan, words: str) -> Plan:
+    said = set(re.findall(r"\w+", words))
+    # Finding the very opposite is the worst mistake, so a lack must have been put into words.
+    if [link.relation for link in plan.links] == [Relation.NEVER] and said.isdisjoint(_plan_words()["negating"]):
+        plan = replace(plan, target=plan.links[0].anchors[0], links=())
     target, *anchors = (_squared(ref, words) for ref in plan.refs())
     refs = [target, *(_timed(anchor) or _completed(anchor, target) for anchor in anchors)]
 
@@ -41,9 +45,17 @@ def tidied(plan: Plan, words: str) -> Plan:
         refs[n] = replace(refs[n], mentions=(*earlier, last if last.tentative else replace(last, nearby=" ".join(own))))
 
     # A turn that names no target and asks no question can only be adding to the one before.
-    asks = not set(re.findall(r"\w+", words)).isdisjoint(_plan_words()["asking"])
+    asks = not said.isdisjoint(_plan_words()["asking"])
     fragment = plan.edit == Edit.NEW and not refs[0].mentions and not asks
-    return replace(plan.with_refs(refs), edit=Edit.NARROW if fragment else plan.edit)
+    plan = plan.with_refs(refs)
+    return replace(plan, edit=Edit.NARROW if fragment else plan.edit, links=tuple(map(_inside_the_case, plan.links)))
+
+
+def _inside_the_case(link: Link) -> Link:
+    """Nothing comes before the first ten minutes or after the last, so it is their inside that is meant."""
+    anchor = link.anchors[0]
+    outside = (link.relation, anchor.selector) in ((Relation.BEFORE, Selector.FIRST), (Relation.AFTER, Selector.LAST))
+    return Link(Relation.DURING, link.anchors) if outside and anchor.time_us else link
 
 
 def _squared(ref: Ref, words: str) -> Ref:
