@@ -12,7 +12,7 @@ from scrubline.domain.intervals import SECOND
 from scrubline.library import Library
 from scrubline.models.packs import MANIFEST, Role
 from scrubline.search.parts import PartKind
-from tests.cases import OPERATION, labels, write_case
+from tests.cases import CHOLE, OPERATION, actions, labels, write_case
 
 APPENDIX = labels((0, 60, "port placement"), (60, 200, "mesoappendix division"), (200, 260, "specimen retrieval"))
 TALK = [
@@ -94,6 +94,17 @@ def test_a_how_to_question_gets_the_whole_passage(stocked):
 
 def test_a_word_that_was_spoken_is_found(stocked):
     assert converse(stocked, "talk", "subscribing").hits[0].start_us < 64 * SECOND
+
+
+def test_only_a_models_guess_at_the_target_may_be_wrong(library, tmp_path, models):
+    clip = actions((10, 30, "clipper/clip/cystic artery"))[0]
+    for origin in ("model", "person"):
+        library.import_files(
+            [write_case(tmp_path / "a.json", origin, procedure=CHOLE, actions=[clip | {"origin": origin}])]
+        )
+    guessed, labelled = (converse(library, name, "clipping the cystic duct") for name in ("model", "person"))
+    assert (top(guessed), top(labelled)) == ((10, 30), ())
+    assert guessed.understood.endswith("cystic duct (target uncertain)")
 
 
 def test_a_case_with_nothing_to_search_says_so(stocked):

@@ -25,6 +25,8 @@ class Group:
     names: set[str]
     known: dict[Known, bool]
     """Each label, and whether it is only a model's guess."""
+    guesses: set[Known]
+    """Those that are a model's guess anywhere."""
 
 
 class Catalogue:
@@ -49,13 +51,16 @@ class Catalogue:
     def grounder(self, group: Group) -> Grounder:
         """It knows the labels of all the procedure's cases, in scope or not."""
         name = group.procedure.name
-        return self._grounder(name, tuple(self._whole(self._cases.revision).get(name, group).known.items()))
+        whole = self._whole(self._cases.revision).get(name, group)
+        return self._grounder(name, tuple((known, known in whole.guesses) for known in whole.known))
 
     def _read(self, case_ids: Collection[str] | None) -> dict[str, Group]:
         groups: dict[str, Group] = {}
         for name, track, entry, guessed in self._store.vocabulary(case_ids):
             procedure = find_procedure(name, shipped_packs())
-            group = groups.setdefault(procedure.name, Group(procedure, set(), {}))
+            group = groups.setdefault(procedure.name, Group(procedure, set(), {}, set()))
             group.names.add(name)
             group.known[track, entry] = guessed and group.known.get((track, entry), True)
+            if guessed:
+                group.guesses.add((track, entry))
         return groups

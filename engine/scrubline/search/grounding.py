@@ -61,7 +61,7 @@ class Grounding:
 
 
 class Grounder:
-    """`known` is what any case of the procedure holds, and whether it is only a guess.
+    """`known` is what any case of the procedure holds, and whether any of them has it as a guess.
 
     What is known but out of scope lets search say "not here" rather than offer the nearest thing.
     """
@@ -108,6 +108,12 @@ class Grounder:
             return Grounding((), float(scores.max()), "")
 
         def name(row: int) -> str:
+            if (by_mention[:, row] > by_pattern[:, row].max(1)).any():
+                alike = self._rows_by_deed[_deed(self._known[row][1])]
+                return f"{pattern_name(alike[(weights @ by_pattern[:, alike].max(2)).argmax()])} (target uncertain)"
+            return pattern_name(row)
+
+        def pattern_name(row: int) -> str:
             said = [self._patterns[n] for n in self._patterns_of_known[row, by_pattern[:, row].argmax(1)]]
             return Entry(*(max(values) for values in zip(*said, strict=True))).text
 

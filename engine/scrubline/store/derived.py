@@ -61,12 +61,10 @@ class DerivedStore:
         return [_TWIN.validate_json(row[0]) for row in rows]
 
     def vocabulary(self, case_ids: Collection[str] | None) -> list[tuple[str, Track, Entry, bool]]:
-        """The distinct procedure, track and entry of the spans on show, folded, and whether only models said so."""
+        """The distinct procedure, track and entry of the spans on show, folded, and whether a model said so."""
         in_cases, ids = ("", []) if case_ids is None else (f"WHERE {among('case_id')}", [json.dumps(list(case_ids))])
         columns = "procedure, track, label, subject, action, object"
-        rows = self._query(
-            f"SELECT {columns}, bool_and(guessed) FROM vocabulary {in_cases} GROUP BY ALL ORDER BY ALL", *ids
-        )
+        rows = self._query(f"SELECT DISTINCT {columns}, guessed FROM vocabulary {in_cases} ORDER BY ALL", *ids)
         return [(row[0], Track(row[1]), Entry(*row[2:6]), row[6]) for row in rows]
 
     def episodes(
