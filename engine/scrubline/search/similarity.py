@@ -29,16 +29,10 @@ class PassageSearch:
 
     def in_cases(self, vector: Vectors, case_ids: Collection[str]) -> list[Scored]:
         """Every passage of these cases, in time order."""
-        return self._scored(vector, self._store.passages_of(case_ids))
+        passages = self._store.passages_of(case_ids)
+        similarities = self._index.vectors([passage.text for passage in passages]) @ vector
+        return list(zip(passages, map(float, similarities), strict=True))
 
     def in_library(self, vector: Vectors) -> list[Scored]:
         """Every passage of the few cases that hold the nearest ones. Sees only what is indexed."""
-        nearest = self._scored(
-            vector, self._store.passages_with(self._index.nearest(vector, NEAREST), CASES_READ_WHOLE)
-        )
-        nearest.sort(key=lambda scored: -scored[1])
-        return self.in_cases(vector, list(dict.fromkeys(passage.case_id for passage, _ in nearest))[:CASES_READ_WHOLE])
-
-    def _scored(self, vector: Vectors, passages: Sequence[Passage]) -> list[Scored]:
-        similarities = self._index.vectors([passage.text for passage in passages]) @ vector
-        return list(zip(passages, map(float, similarities), strict=True))
+        return self.in_cases(vector, self._store.cases_with(self._index.nearest(vector, NEAREST), CASES_READ_WHOLE))

@@ -114,13 +114,19 @@ class DerivedStore:
         return [row[0] for row in self._query(sql, json.dumps(list(keys)))]
 
     def passages_of(self, case_ids: Collection[str]) -> list[Passage]:
-        return self._passages(among("case_id"), case_ids)
-
-    def passages_with(self, keys: Collection[int], most: int) -> list[Passage]:
-        """At most `most` passages for each text, as thousands of cases may have the same twin."""
-        limit = f"QUALIFY row_number() OVER (PARTITION BY text_key ORDER BY case_id, start_us) <= {most:d}"
-        return self._passages(f"{among('text_key', 'BIGINT')} {limit}", keys)
-
-    def _passages(self, condition: str, values: Collection[object]) -> list[Passage]:
-        rows = self._query(f"FROM passages WHERE {condition} ORDER BY case_id, start_us", json.dumps(list(values)))
+        sql = f"FROM passages WHERE {among('case_id')} ORDER BY case_id, start_us, end_us"
+        rows = self._query(sql, json.dumps(list(case_ids)))
         return [Passage(row[0], PassageKind(row[1]), row[2], row[3], row[4], OriginKind(row[5])) for row in rows]
+
+    def cases_with(self, keys: Sequence[int], most: int) -> list[str]:
+        """The cases that hold the earliest of these passages."""
+        rows = self._query(
+            """
+            SELECT case_id FROM passages
+            JOIN unnest(from_json(?, '["BIGINT"]')) WITH ORDINALITY AS wanted(text_key, position) USING (text_key)
+            GROUP BY case_id ORDER BY min(position), case_id LIMIT ?
+            """,
+            json.dumps(keys),
+            most,
+        )
+        return [row[0] for row in rows]

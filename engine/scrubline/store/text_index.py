@@ -46,6 +46,7 @@ class TextIndex:
         return np.asarray(found, np.float32).reshape(len(texts), self._index.dim)
 
     def nearest(self, vector: Vectors, count: int) -> list[int]:
+        """Keys, nearest first."""
         count = min(count, len(self.keys))
         if not count:
             return []
