@@ -71,6 +71,12 @@ def test_a_letterboxed_case_in_two_parts_from_no_procedure_to_a_corrected_timeli
     assert not library.timeline("op").spans(Track.ACTIONS)
 
 
+def test_an_excerpt_from_the_middle_is_not_given_the_usual_first_phase(library, shared):
+    library.add_videos([shared / "motion" / "clip-3.mp4"], "excerpt", CHOLE)
+    (phase,) = library.timeline(library.analyse("excerpt")).spans(Track.PHASES)
+    assert "dissection" in phase.entry.label
+
+
 def test_other_footage_never_gets_the_procedures_phases(library, shared):
     library.add_videos([shared / "knot-tying" / "knot-b001.avi"], "bench", CHOLE)
     assert library.suggest_procedure("bench") == ""

@@ -18,6 +18,7 @@ EVIDENCE_PER_SECOND = 0.3 / 4
 """Neighbouring frames say much the same, so a second of video is a small part of one independent observation."""
 CENTRING_US = 600 * SECOND
 """A recording's own mean tells its look from its content once it is this long."""
+LEAST_SUPPORT = 0.1
 LONGEST_ABSENCE_US = 90 * SECOND
 """When the operation is out of view for longer, that stretch has no phase."""
 
@@ -40,8 +41,19 @@ def find_phases(heads: Heads, seen: Observations, step_us: int) -> tuple[NDArray
     coarse = np.add.reduceat(evidence, np.arange(0, len(evidence), stride))
     prior = PhasePrior(heads.first, heads.last, heads.transitions, heads.log_seconds_mean, heads.log_seconds_deviation)
     path = np.full(len(present), NO_PHASE, np.intp)
-    path[present] = decode(coarse, stride * step_us / SECOND, prior).repeat(stride)[: len(evidence)]
+    decoded = decode(coarse, stride * step_us / SECOND, prior).repeat(stride)[: len(evidence)]
+    _trim_unsupported_start(decoded, probabilities[present])
+    _trim_unsupported_start(decoded[::-1], probabilities[present][::-1])
+    path[present] = decoded
     return path, probabilities
+
+
+def _trim_unsupported_start(path: NDArray[np.intp], probabilities: Floats) -> None:
+    """The prior likes a recording to open and close with the usual phases, and buys that with a sliver of them."""
+    while length := int((path != path[0]).argmax()):
+        if probabilities[:length, path[0]].mean() >= LEAST_SUPPORT:
+            return
+        path[:length] = path[length]
 
 
 def phase_spans(
