@@ -36,6 +36,7 @@ class Relation(StrEnum):
 
 
 CAUSAL = (Relation.CAUSE, Relation.RESPONSE)
+EXCLUSIONS = (Relation.NOT, Relation.WITHOUT, Relation.NEVER)
 
 
 class Selector(StrEnum):
@@ -97,6 +98,11 @@ class Plan:
 
     def refs(self) -> list[Ref]:
         return [self.target, *(anchor for link in self.links for anchor in link.anchors)]
+
+    @property
+    def lacks_last_answer(self) -> bool:
+        """It moves from the last answer, and there was none."""
+        return any(ref.is_last_answer and not ref.pinned for ref in self.refs())
 
     def with_refs(self, refs: Iterable[Ref]) -> Plan:
         """The same plan about other things, given in the order of `refs()`."""

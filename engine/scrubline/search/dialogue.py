@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from scrubline.domain.episodes import Episode
-from scrubline.domain.plan import Edit, Link, Plan, Ref, Relation, Selector
+from scrubline.domain.plan import EXCLUSIONS, Edit, Link, Plan, Ref, Selector
 from scrubline.domain.spans import Entry
 from scrubline.search.relate import NEAREST
 from scrubline.search.scoring import Embed
@@ -13,8 +13,6 @@ from scrubline.search.scoring import Embed
 MOST_MENTIONS = 4
 TARGET_FIRST = 0.2
 """A correction is about the target, unless it is this much more like an anchor."""
-
-_EXCLUSIONS = (Relation.NOT, Relation.WITHOUT, Relation.NEVER)
 
 
 def apply_turn(previous: Plan | None, turn: Plan, last_answer: Episode | None, embed: Embed) -> Plan:
@@ -45,10 +43,10 @@ def apply_turn(previous: Plan | None, turn: Plan, last_answer: Episode | None, e
 
 
 def _corrected(previous: Plan, turn: Plan, embed: Embed) -> Plan:
-    ordering = [link for link in previous.links if link.relation not in _EXCLUSIONS]
+    ordering = [link for link in previous.links if link.relation not in EXCLUSIONS]
     kept, added = list(previous.links), []
     for link in turn.links:
-        if link.relation not in _EXCLUSIONS and ordering:
+        if link.relation not in EXCLUSIONS and ordering:
             old = ordering.pop()
             kept.remove(old)
             if len(old.anchors) == len(link.anchors):

@@ -124,10 +124,12 @@ class SearchEngine:
         assert context.plan
         with self._watched(watch):
             plan, passages = context.plan, self._similar(context.topic, scope, watch.report)
-            plan = self._reread(plan, scope)
-            answer, matches = self._answer(plan, context, scope, passages)
+            # Rereading and refining never change which procedures a plan is about.
+            matchers = self._matchers(plan, scope)
+            plan = self._reread(plan, matchers)
+            answer, matches = self._answer(plan, context, scope, passages, matchers)
             if not answer.hits and (plainer := by_purpose(plan, context.topic)):
-                other, others = self._answer(plainer, context, scope, passages)
+                other, others = self._answer(plainer, context, scope, passages, matchers)
                 if others and not other.hits[0].alternative:
                     plan, answer, matches = plainer, other, others
             for number in range(0 if context.note else rounds):
@@ -140,7 +142,7 @@ class SearchEngine:
                     break
                 if revised == plan:
                     break
-                better, rematched = self._answer(revised, context, scope, passages)
+                better, rematched = self._answer(revised, context, scope, passages, matchers)
                 if not rematched:
                     break
                 stable = rematched[0].found.episode == matches[0].found.episode
@@ -181,8 +183,10 @@ class SearchEngine:
             self._indexed_at = revision
         return self._passages.in_library(vector)
 
-    def _answer(self, plan: Plan, context: Context, scope: Scope, passages: list[Scored]) -> tuple[Answer, list[Match]]:
-        matches, names = self._match(plan, scope)
+    def _answer(
+        self, plan: Plan, context: Context, scope: Scope, passages: list[Scored], matchers: list[Matcher]
+    ) -> tuple[Answer, list[Match]]:
+        matches, names = self._match(plan, matchers)
         hits, matches = rank(plan, context.topic, matches, passages, any(names), self.cases.cases, context.rejected)
         if matches or any(names):
             parts = plan_parts(plan, matches[0].names if matches else names)
@@ -193,8 +197,7 @@ class SearchEngine:
             note = f"Nothing fits that exactly; these are the nearest. {note}"
         return Answer(parts, tuple(hits), note.strip()), matches
 
-    def _reread(self, plan: Plan, scope: Scope) -> Plan:
-        matchers = self._matchers(plan, scope)
+    def _reread(self, plan: Plan, matchers: list[Matcher]) -> Plan:
         if matchers and not any(is_convincing(plan.target, matcher.ground) for matcher in matchers):
             plan = replace(plan, target=replace(plan.target, mentions=plan.target.mentions[:-1]))
         for matcher in matchers:
@@ -208,21 +211,21 @@ class SearchEngine:
             for one in groups
         ]
 
-    def _match(self, plan: Plan, scope: Scope) -> tuple[list[Match], list[str]]:
+    def _match(self, plan: Plan, matchers: list[Matcher]) -> tuple[list[Match], list[str]]:
         """The matches, and the name of the best reading of each ref, whether or not it found anything."""
         refs = plan.refs()
-        matchers = []
-        for matcher in self._matchers(plan, scope):
+        fits = []
+        for matcher in matchers:
             groundings = [
                 matcher.ground(ref.mentions) if ref.mentions and ref.time_us is None else None for ref in refs
             ]
             ceilings = [grounding.ceiling for grounding in groundings if grounding] or [1]
             names = [grounding.name if grounding else "" for grounding in groundings]
-            matchers.append((sum(ceilings) / len(ceilings), matcher, names))
+            fits.append((sum(ceilings) / len(ceilings), matcher, names))
         if not matchers:
             return [], [""] * len(refs)
-        best, _, names = max(matchers, key=lambda scored: scored[0])
-        fitting = [matcher for fit, matcher, _ in matchers if fit >= best - OTHER_PROCEDURE]
+        best, _, names = max(fits, key=lambda scored: scored[0])
+        fitting = [matcher for fit, matcher, _ in fits if fit >= best - OTHER_PROCEDURE]
         return [match for matcher in fitting for match in matcher.matches(plan)], names
 
     def _why_nothing(self, plan: Plan, scope: Scope, names: Sequence[str], has_passages: bool) -> str:
@@ -231,7 +234,7 @@ class SearchEngine:
             if one:
                 return f"Nothing found. {one.analysis_note or 'This case is not analysed and has no labels.'}"
             return "Nothing found: none of the cases has been analysed or has labels."
-        if any(ref.is_last_answer and not ref.pinned for ref in plan.refs()):
+        if plan.lacks_last_answer:
             return "Nothing found: there is no earlier answer to move from."
         if plan.edit == Edit.NONE or not any(names):
             return "Nothing found: the question matches nothing that is labelled, said or written."

@@ -11,7 +11,7 @@ from itertools import groupby, product
 from scrubline.domain.case import Case
 from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import SECOND
-from scrubline.domain.plan import CAUSAL, Link, Mention, Plan, Ref, Relation, Selector
+from scrubline.domain.plan import CAUSAL, EXCLUSIONS, Link, Mention, Plan, Ref, Relation, Selector
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.execution import Result, execute
 from scrubline.search.grounding import GIVE_WAY, Grounder, Grounding, Known, Reading
@@ -69,9 +69,8 @@ class Matcher:
         self._episodes = cache(self._read_episodes)
 
     def matches(self, plan: Plan) -> list[Match]:
-        refs = plan.refs()
         asks_nothing = not (plan.target.mentions or plan.target.selector or plan.links)
-        if asks_nothing or any(ref.is_last_answer and not ref.pinned for ref in refs):
+        if asks_nothing or plan.lacks_last_answer:
             return []
         excluded = frozenset[Entry]().union(*(self._meant(link.anchors[0]) for link in plan.links if _excludes(link)))
         options = [
@@ -86,7 +85,8 @@ class Matcher:
         combinations = sorted(product(*options), key=lambda readings: -_score(readings))[:MOST_COMBINATIONS]
         matches: list[Match] = []
         for target, *anchors in combinations:
-            if _score([target, *anchors]) < _score(combinations[0]) - GIVE_WAY - (0 if matches else REPEAT_LEEWAY):
+            reading_score = _score([target, *anchors])
+            if reading_score < _score(combinations[0]) - GIVE_WAY - (0 if matches else REPEAT_LEEWAY):
                 break
             for reading, cost in [(target, 0.0)] if target else self._anything(plan, anchors):
                 narrowed = replace(reading, entries=reading.entries - excluded)
@@ -94,7 +94,7 @@ class Matcher:
                 entries = tuple(own.best if own else None for own in (target, *anchors))
                 fit = min((own.fit for own in (target, *anchors) if own), default=1)
                 for found, selected, is_gap in self._run(plan, narrowed, anchors):
-                    score = _score([target, *anchors]) - cost - found.doubt - OTHER_OCCURRENCE * (not selected)
+                    score = reading_score - cost - found.doubt - OTHER_OCCURRENCE * (not selected)
                     matches.append(Match(found, score, names, entries, fit, selected, is_gap))
             if len(matches) >= ENOUGH:
                 break
@@ -106,7 +106,7 @@ class Matcher:
 
     def _anchor_readings(self, link: Link) -> Iterator[Sequence[Reading | None]]:
         for anchor in link.anchors:
-            if link.relation not in (Relation.NOT, Relation.NEVER, Relation.WITHOUT):
+            if link.relation not in EXCLUSIONS:
                 yield self._readings(anchor, ANCHOR_LEEWAY)
             else:
                 # A lack is judged on the best reading alone, or the weakest would always be found lacking.
