@@ -9,7 +9,7 @@ from enum import Enum, auto
 from PySide6.QtCore import QObject, Signal
 
 from scrubline.domain.case import Case
-from scrubline.domain.intervals import SECOND
+from scrubline.domain.intervals import SECOND, Range
 from scrubline.domain.spans import Span, Track
 from scrubline.library import Timeline
 from scrubline.search.answers import Hit
@@ -18,6 +18,12 @@ SPEEDS = (0.25, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0)
 
 _JUST_STARTED_US = SECOND
 """Going back from this close to a phase's start goes to the phase before, so that the key works during play."""
+
+
+class Page(Enum):
+    REVIEW = auto()
+    LIBRARY = auto()
+    COMPARE = auto()
 
 
 class Tone(Enum):
@@ -39,6 +45,9 @@ def moment(hit: Hit) -> tuple[str, int, int]:
 
 class ViewState(QObject):
     library_changed = Signal()
+    page_changed = Signal()
+    commands_changed = Signal()
+    """Anything may emit this when a command may have become possible or impossible."""
     case_changed = Signal()
     """Another case is open, or the open one has changed."""
     selection_changed = Signal()
@@ -47,12 +56,14 @@ class ViewState(QObject):
     jumped = Signal()
     """The playhead was moved by something other than play."""
     transport_changed = Signal()
+    marks_changed = Signal()
     hits_changed = Signal()
     activity_changed = Signal()
     noticed = Signal(Notice)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self.page = Page.REVIEW
         self.cases: dict[str, Case] = {}
         self.procedures: tuple[str, ...] = ()
         self.last_change: str | None = None
@@ -65,6 +76,10 @@ class ViewState(QObject):
         self.playing = False
         self.speed = 1.0
         self.muted = False
+        self.marks: Range | None = None
+        """The stretch of the open case between the in and out marks."""
+        self.person = ""
+        """Who is making changes, if they have said."""
         self.hits: tuple[Hit, ...] = ()
         self.selected_hit: Hit | None = None
         self.activity = ""
@@ -94,12 +109,19 @@ class ViewState(QObject):
             self.timeline = None
             self.playhead_us = min(time_us, self.last_us)
             self.set_playing(False)
+            self.set_marks(None)
             self.timeline_changed.emit()
         self.playhead_us = min(self.playhead_us, self.last_us)
         if case_id not in self.selection:
             self.select(())
         self.case_changed.emit()
         self.playhead_moved.emit()
+
+    def show_page(self, page: Page) -> None:
+        self.page = page
+        if page != Page.REVIEW:
+            self.set_playing(False)
+        self.page_changed.emit()
 
     def select(self, case_ids: Collection[str]) -> None:
         selection = tuple(sorted(case_ids)) if len(case_ids) > 1 else ()
@@ -158,6 +180,10 @@ class ViewState(QObject):
     def set_muted(self, muted: bool) -> None:
         self.muted = muted
         self.transport_changed.emit()
+
+    def set_marks(self, marks: Range | None) -> None:
+        self.marks = marks
+        self.marks_changed.emit()
 
     def set_hits(self, hits: Sequence[Hit]) -> None:
         self.hits, self.selected_hit = tuple(hits), None

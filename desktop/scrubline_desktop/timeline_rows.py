@@ -71,9 +71,15 @@ def hit_rows(hits: Sequence[Hit], chosen: Hit | None, case_id: str) -> list[Row]
     for number, hit in sorted(own, key=lambda pair: (pair[1] == chosen, -pair[0])):
         look = Look.CHOSEN_HIT if hit == chosen else Look.ALTERNATIVE if hit.alternative else Look.HIT
         tip = _tip(f"{'Alternative' if hit.alternative else 'Result'} {number}: {hit.title}", hit, hit.origin)
-        marks.append(Block(hit.start_us, hit.end_us, str(number), QColor(theme.ACCENT), look, tip))
+        marks.append(Block(hit.start_us, hit.end_us, str(number), QColor(theme.colours().accent), look, tip))
     anchors = [
-        Block(*one.range, "", QColor(theme.TEXT), Look.ANCHOR, _tip(f"Related to: {one.entry.text}", one, one.origin))
+        Block(
+            *one.range,
+            "",
+            QColor(theme.colours().text),
+            Look.ANCHOR,
+            _tip(f"Related to: {one.entry.text}", one, one.origin),
+        )
         for one in dict.fromkeys(anchor for _, hit in own for anchor in hit.anchors)
     ]
     return [row for row in (Row("Results", 16, tuple(marks)), Row("Related to", 12, tuple(anchors))) if row.blocks]
@@ -84,7 +90,9 @@ def _block(span: Span, timeline: Timeline) -> Block:
     colour = theme.label_colour(span.entry.label, timeline.procedure)
     if span.track == Track.ACTIONS:
         # Its row already names the instrument, and a hue would seem to tie it to the phase of that hue.
-        colour = QColor(theme.PASSIVE if timeline.procedure.is_background(span.entry) else theme.ACTIVE)
+        colour = QColor(
+            theme.colours().passive if timeline.procedure.is_background(span.entry) else theme.colours().active
+        )
     look = Look.GUESSED if span.origin.kind == OriginKind.MODEL else Look.LABELLED
     sure = "" if span.confidence is None else f"confidence {span.confidence:.0%}"
     tip = _tip(text, span, span.origin.kind, span.origin.name, sure)

@@ -10,10 +10,16 @@ from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
 
 from scrubline.library import Library
 from scrubline_desktop.analysis import Analyses
-from scrubline_desktop.commands import Command
-from scrubline_desktop.operations import Operations
+from scrubline_desktop.browsing.operations import Organising
+from scrubline_desktop.browsing.page import LibraryPage
+from scrubline_desktop.commands.edit import EditCommand
+from scrubline_desktop.comparing.documents import Documents
+from scrubline_desktop.comparing.page import ComparePage
+from scrubline_desktop.editing.operations import Editing
+from scrubline_desktop.exporting.operations import Exporting
+from scrubline_desktop.intake.operations import Intake
 from scrubline_desktop.playback.player import Player
-from scrubline_desktop.state import ViewState
+from scrubline_desktop.state import Page, ViewState
 from scrubline_desktop.widgets.basics import column, frame
 from scrubline_desktop.widgets.case_bar import AnalysisBar, CaseHeader, ProcedureBar
 from scrubline_desktop.widgets.case_list import CaseList
@@ -33,7 +39,14 @@ class Window(QMainWindow):
     state: ViewState
     player: Player
     analyses: Analyses
-    operations: Operations
+    intake: Intake
+    editing: Editing
+    organising: Organising
+    exporting: Exporting
+    documents: Documents
+    timeline: TimelinePanel
+    library_page: LibraryPage
+    compare_page: ComparePage
     chat: Chat
 
     def __init__(self, library: Library) -> None:
@@ -46,7 +59,11 @@ class Window(QMainWindow):
         state = self.state = self.workspace.state
         self.player = Player(self.workspace)
         self.analyses = Analyses(self.workspace)
-        self.operations = Operations(self.workspace, self)
+        self.intake = Intake(self.workspace, self)
+        self.editing = Editing(self.workspace, self)
+        self.organising = Organising(self.workspace, self)
+        self.exporting = Exporting(self.workspace, self)
+        self.documents = Documents(self.workspace, self)
         actions = self.commands = build_menus(self, lambda command: command.value.run(self))
 
         self.welcome = Welcome(actions)
@@ -57,12 +74,14 @@ class Window(QMainWindow):
         self.video = Screen(state, self.player)
         self.commentary = Commentary(state)
         self.transport = Transport(state, actions)
-        self.timeline = TimelinePanel(state)
+        self.timeline = TimelinePanel(self.workspace, self.editing, actions)
         self.chat = Chat(self.workspace, actions)
+        self.library_page = LibraryPage(self.workspace, self.organising, actions)
+        self.compare_page = ComparePage(self.workspace, actions)
         self._review = self._lay_out()
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.welcome)
-        self._pages.addWidget(self._review)
+        for page in (self.welcome, self._review, self.library_page, self.compare_page):
+            self._pages.addWidget(page)
         self.setCentralWidget(self._pages)
         self.toasts = Toasts(state, self)
 
@@ -70,6 +89,9 @@ class Window(QMainWindow):
         self.procedure_bar.left.connect(self.video.setFocus)
         self.case_list.view.pressed.connect(lambda _: self.video.setFocus())
         state.library_changed.connect(self._show_page)
+        state.page_changed.connect(self._show_page)
+        for changed in (state.commands_changed, state.page_changed, state.marks_changed, state.timeline_changed):
+            changed.connect(self._enable_commands)
         for changed in (state.library_changed, state.case_changed, state.activity_changed, self.analyses.changed):
             changed.connect(self._enable_commands)
         self.procedure_bar.refresh()
@@ -103,7 +125,7 @@ class Window(QMainWindow):
         self.welcome.set_inviting(False)
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self.operations.take(_local_files(event.mimeData()))
+        self.intake.take(_local_files(event.mimeData()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()
@@ -123,7 +145,9 @@ class Window(QMainWindow):
         return review
 
     def _show_page(self) -> None:
-        page, anchor = (self._review, self.video) if self.state.cases else (self.welcome, self.welcome)
+        pages = {Page.REVIEW: self._review, Page.LIBRARY: self.library_page, Page.COMPARE: self.compare_page}
+        page = pages[self.state.page] if self.state.cases else self.welcome
+        anchor = self.video if page is self._review else page
         if self._pages.currentWidget() is not page or not self.isVisible():
             self._pages.setCurrentWidget(page)
             self.toasts.float_over(anchor)
@@ -132,7 +156,7 @@ class Window(QMainWindow):
     def _enable_commands(self) -> None:
         for command, action in self.commands.items():
             action.setEnabled(command.value.enabled(self))
-        self.commands[Command.UNDO].setText(f"Undo {(self.state.last_change or '').lower()}".strip())
+        self.commands[EditCommand.UNDO].setText(f"Undo {(self.state.last_change or '').lower()}".strip())
 
 
 def _local_files(data: QMimeData) -> list[Path]:

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QLabel
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Track
 from scrubline.library.sample import add_sample
-from scrubline_desktop.commands import Command
+from scrubline_desktop.commands.spec import Command
 from scrubline_desktop.state import Tone
 from scrubline_desktop.widgets.basics import plain_tip
 from tests.desktop.user import texts, write_case

@@ -74,7 +74,7 @@ class Line(Text):
 
 
 class Glyph(QLabel):
-    def __init__(self, name: str, colour: str = theme.MUTED, size: int = 18) -> None:
+    def __init__(self, name: str, colour: str = "muted", size: int = 18) -> None:
         super().__init__()
         self._size = size
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -162,7 +162,7 @@ def button(text: str, clicked: Callable[[], object], style: str = "", icon: str 
     made.setObjectName(style)
     if icon:
         made.setText(f" {made.text()}")  # A style sheet cannot set the gap after an icon.
-        made.setIcon(theme.icon(icon, theme.STAGE if style == "primary" else theme.MUTED))
+        made.setIcon(theme.icon(icon, "on_accent" if style == "primary" else "muted"))
     made.clicked.connect(lambda: clicked())
     _make_pressable(made)
     return made
@@ -172,7 +172,7 @@ def icon_button(icon: str, tip: str, clicked: Callable[[], object] | None = None
     made = QToolButton()
     made.setObjectName(style)
     if icon:
-        made.setIcon(theme.icon(icon, theme.STAGE if style else theme.MUTED))
+        made.setIcon(theme.icon(icon, "on_accent" if style else "muted"))
     made.setIconSize(QSize(18, 18))
     made.setFixedSize(*((34, 34) if style else (30, 30)))
     made.setToolTip(tip)

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QStyledItemDelegate,
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import clock
 from scrubline.library.intake import LONGEST_NAME
-from scrubline_desktop import theme
 from scrubline_desktop.analysis import Analyses, Stage
-from scrubline_desktop.commands import Command
+from scrubline_desktop.commands.documents import DocumentCommand
+from scrubline_desktop.commands.pictures import PictureCommand
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import (
     DOT,
@@ -42,7 +42,10 @@ class CaseHeader(QWidget):
         more = icon_button("more", "More for this case")
         more.setMenu(case_menu(self, actions))
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        tools = action_button("camera", actions[Command.STILL]), action_button("export", actions[Command.EXPORT])
+        tools = (
+            action_button("camera", actions[PictureCommand.STILL]),
+            action_button("export", actions[DocumentCommand.EXPORT]),
+        )
         layout = row(column(self.name, self._details, spacing=2), *tools, more, spacing=4, margins=(16, 9, 12, 9))
         layout.setStretch(0, 1)
         self.setLayout(layout)
@@ -171,12 +174,30 @@ class AnalysisBar(QFrame):
         status = analyses.status(case)
         running = status.progress.text if status.progress else ""
         text, title, self._act, icon, colour = {
-            Stage.QUEUED: ("Waiting for its turn to be analysed.", "Cancel", analyses.cancel, "clock", theme.MUTED),
-            Stage.RUNNING: (running, "Cancel", analyses.cancel, "pulse", theme.ACCENT),
-            Stage.CANCELLED: ("Analysis was cancelled.", "Start again", analyses.start, "info", theme.WARNING),
-            Stage.FAILED: (f"Analysis failed. {status.error}", "Start again", analyses.start, "warning", theme.ERROR),
-            Stage.RESTING: (case.analysis_note, "Set procedure", analyses.choose, "info", theme.WARNING),
-            Stage.CHOOSING: ("", "", analyses.choose, "info", theme.MUTED),
+            Stage.QUEUED: (
+                "Waiting for its turn to be analysed.",
+                "Cancel",
+                analyses.cancel,
+                "clock",
+                "muted",
+            ),
+            Stage.RUNNING: (running, "Cancel", analyses.cancel, "pulse", "accent"),
+            Stage.CANCELLED: (
+                "Analysis was cancelled.",
+                "Start again",
+                analyses.start,
+                "info",
+                "warning",
+            ),
+            Stage.FAILED: (
+                f"Analysis failed. {status.error}",
+                "Start again",
+                analyses.start,
+                "warning",
+                "error",
+            ),
+            Stage.RESTING: (case.analysis_note, "Set procedure", analyses.choose, "info", "warning"),
+            Stage.CHOOSING: ("", "", analyses.choose, "info", "muted"),
         }[status.stage]
         self.message.setText(text)
         self.button.setText(title)

@@ -22,7 +22,7 @@ from scrubline.domain.case import Analysis, Case
 from scrubline.domain.intervals import clock
 from scrubline_desktop import theme
 from scrubline_desktop.analysis import Analyses, Stage
-from scrubline_desktop.commands import Command
+from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import OwnKeys, Text, button, column, plain_tip, row
 from scrubline_desktop.widgets.menus import Actions, case_menu
@@ -30,10 +30,10 @@ from scrubline_desktop.widgets.menus import Actions, case_menu
 Index = QModelIndex | QPersistentModelIndex
 
 _STAGE_COLOURS = {
-    Stage.CHOOSING: theme.WARNING,
-    Stage.RUNNING: theme.ACCENT,
-    Stage.CANCELLED: theme.WARNING,
-    Stage.FAILED: theme.ERROR,
+    Stage.CHOOSING: "warning",
+    Stage.RUNNING: "accent",
+    Stage.CANCELLED: "warning",
+    Stage.FAILED: "error",
 }
 
 
@@ -68,8 +68,8 @@ class CaseList(QFrame):
         view.selectionModel().selectionChanged.connect(self._take_selection)
         OwnKeys(view, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
-        add = button("Add video", actions[Command.ADD_VIDEOS].trigger, icon="plus")
-        import_ = button("Import", actions[Command.IMPORT].trigger, icon="import")
+        add = button("Add video", actions[FileCommand.ADD_VIDEOS].trigger, icon="plus")
+        import_ = button("Import", actions[FileCommand.IMPORT].trigger, icon="import")
         heading = row(Text("Cases", "heading"), None, self._count, margins=(16, 18, 16, 4))
         self.setLayout(column(heading, view, row(add, import_, spacing=6, margins=(10, 2, 10, 12))))
         state.library_changed.connect(self._fill)
@@ -156,9 +156,17 @@ class _Row(QStyledItemDelegate):
         selected = option.state & QStyle.StateFlag.State_Selected
         focused, among_several = option.state & QStyle.StateFlag.State_HasFocus, selected and self._state.selection
         if selected or focused or option.state & QStyle.StateFlag.State_MouseOver:
-            edge = theme.ACCENT if among_several and case == self._state.case else "transparent"
-            painter.setPen(QColor(theme.FAINT if focused else edge))
-            painter.setBrush(QColor(theme.ACCENT_DARK if among_several else theme.HOVER if selected else theme.RAISED))
+            edge = theme.colours().accent if among_several and case == self._state.case else "transparent"
+            painter.setPen(QColor(theme.colours().faint if focused else edge))
+            painter.setBrush(
+                QColor(
+                    theme.colours().accent_wash
+                    if among_several
+                    else theme.colours().hover
+                    if selected
+                    else theme.colours().raised
+                )
+            )
             painter.drawRoundedRect(card, 8, 8)
 
         def write(text: str, box: QRect, colour: str, font: QFont, side: Qt.AlignmentFlag) -> None:
@@ -170,13 +178,17 @@ class _Row(QStyledItemDelegate):
         left, right, small = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight, theme.font(12)
         first = QRect(card.left() + 10, card.top() + 8, card.width() - 20, 18)
         last = first.translated(0, 38)
-        write(case.name, first, theme.TEXT, theme.font(13, QFont.Weight.DemiBold), left)
-        write(procedure_name(case), first.translated(0, 19), theme.MUTED, small, left)
-        write(clock(case.duration_us), last, theme.MUTED, small, right)
-        colour = _STAGE_COLOURS.get(status.stage)
-        write(self._analyses.summary(case), last.adjusted(13, 0, -48, 0), colour or theme.MUTED, small, left)
+        write(case.name, first, theme.colours().text, theme.font(13, QFont.Weight.DemiBold), left)
+        write(procedure_name(case), first.translated(0, 19), theme.colours().muted, small, left)
+        write(clock(case.duration_us), last, theme.colours().muted, small, right)
+        colour = getattr(theme.colours(), _STAGE_COLOURS.get(status.stage, ""), None)
+        write(self._analyses.summary(case), last.adjusted(13, 0, -48, 0), colour or theme.colours().muted, small, left)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour or (theme.ACCENT if case.analysis == Analysis.RECOGNISED else theme.FAINT)))
+        painter.setBrush(
+            QColor(
+                colour or (theme.colours().accent if case.analysis == Analysis.RECOGNISED else theme.colours().faint)
+            )
+        )
         painter.drawEllipse(QRectF(last.left(), last.top() + 5.5, 7, 7))
         if status.progress and status.progress.fraction:
             painter.drawRoundedRect(

@@ -13,7 +13,7 @@ from scrubline.domain.spans import Track
 from scrubline.library import Timeline
 from scrubline.search.engine import MOST_CHARACTERS, Scope
 from scrubline_desktop import theme
-from scrubline_desktop.commands import Command
+from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.state import Tone
 from scrubline_desktop.widgets.answer import Exchange
 from scrubline_desktop.widgets.basics import (
@@ -79,7 +79,7 @@ class Chat(QFrame):
         self._opening = frame(
             column(
                 None,
-                Glyph("search", theme.FAINT, 36),
+                Glyph("search", "faint", 36),
                 Text("Find a moment", "heading", centred=True),
                 Text(invitation, "muted", wrap=True, centred=True),
                 self._examples,
@@ -94,7 +94,7 @@ class Chat(QFrame):
         self.question.returnPressed.connect(self._submit)
         self.question.arrowed.connect(self._enter_answer)
         self._send = icon_button("send", "Search", lambda: self.cancel() if self.searching else self._submit(), "round")
-        renew = action_button("new", actions[Command.NEW_CONVERSATION])
+        renew = action_button("new", actions[SearchCommand.NEW_CONVERSATION])
         self.setLayout(
             column(
                 row(Text("Search", "heading"), None, renew, margins=(16, 12, 10, 0)),
@@ -222,7 +222,7 @@ class Chat(QFrame):
         self.question.setPlaceholderText(
             "Follow up, or ask something new" if self.exchanges else f"Ask about {subject}"
         )
-        self._send.setIcon(theme.icon("stop" if self.searching else "send", theme.STAGE))
+        self._send.setIcon(theme.icon("stop" if self.searching else "send", "on_accent"))
         self._send.setToolTip("Stop  (Esc)" if self.searching else "Search")
 
     def _offer_examples(self) -> None:

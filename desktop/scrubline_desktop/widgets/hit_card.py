@@ -13,7 +13,7 @@ from scrubline.domain.procedure import find_procedure
 from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.search.answers import Hit
 from scrubline_desktop import theme
-from scrubline_desktop.commands import Command
+from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.playback.pictures import read_thumbnail
 from scrubline_desktop.tasks import Lane, Task, Tasks
 from scrubline_desktop.widgets.basics import (
@@ -56,18 +56,18 @@ class Thumbnail(QWidget):
             outline = QPainterPath()
             outline.addRoundedRect(QRectF(self.rect()), 6, 6)
             painter.setClipPath(outline)
-            painter.fillRect(self.rect(), QColor(theme.BASE))
+            painter.fillRect(self.rect(), QColor(theme.colours().base))
             if self.image:
                 size = self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
                 left, top = (self.width() - size.width()) / 2, (self.height() - size.height()) / 2
                 painter.drawImage(QRectF(left, top, size.width(), size.height()), self.image)
             elif not self._has_video:
-                theme.icon("no-video", theme.FAINT).paint(painter, self.rect().adjusted(39, 19, -39, -19))
+                theme.icon("no-video", "faint").paint(painter, self.rect().adjusted(39, 19, -39, -19))
             badge = QRectF(3, 3, 10 + 7 * len(str(self._number)), 16)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.faded(theme.STAGE, 0.8))
             painter.drawRoundedRect(badge, 4, 4)
-            painter.setPen(QColor(theme.TEXT))
+            painter.setPen(QColor(theme.colours().text))
             painter.setFont(theme.font(11, QFont.Weight.DemiBold))
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(self._number))
 
@@ -94,9 +94,9 @@ class HitCard(QFrame):
         self._anchors.setContentsMargins(2, 2, 3, 0)
         self._times, self._case, self._origin = (Line(style="small") for _ in range(3))
         self._alternative = Text("Alternative", "warning")
-        self.like = button(Command.MORE_LIKE.value.title, self.liked.emit, "quiet")
-        self.reject = button(Command.REJECT.value.title, self.rejected.emit, "quiet")
-        for action, command in ((self.like, Command.MORE_LIKE), (self.reject, Command.REJECT)):
+        self.like = button(SearchCommand.MORE_LIKE.value.title, self.liked.emit, "quiet")
+        self.reject = button(SearchCommand.REJECT.value.title, self.rejected.emit, "quiet")
+        for action, command in ((self.like, SearchCommand.MORE_LIKE), (self.reject, SearchCommand.REJECT)):
             action.setToolTip(f"{command.value.title}  ({command.value.keys})")
             action.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The card has the keys, so Tab goes from result to result.
         words = column(self._title, row(self._times, None, self._alternative), self._case, None, spacing=2)

@@ -7,7 +7,11 @@ from collections.abc import Callable, Mapping
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
-from scrubline_desktop.commands import Command, Menu
+from scrubline_desktop.commands import COMMANDS
+from scrubline_desktop.commands.case import CaseCommand
+from scrubline_desktop.commands.documents import DocumentCommand
+from scrubline_desktop.commands.pictures import PictureCommand
+from scrubline_desktop.commands.spec import Command, Menu
 from scrubline_desktop.widgets.basics import Item, Text, column, row
 from scrubline_desktop.widgets.dialogs import Choice, Dialog
 
@@ -17,7 +21,7 @@ Actions = Mapping[Command, QAction]
 def build_menus(window: QMainWindow, run: Callable[[Command], object]) -> Actions:
     menus = {menu: window.menuBar().addMenu(menu.value) for menu in Menu}
     actions = {}
-    for command in Command:
+    for command in COMMANDS:
         spec = command.value
         if spec.starts_group:
             menus[spec.menu].addSeparator()
@@ -32,9 +36,9 @@ def build_menus(window: QMainWindow, run: Callable[[Command], object]) -> Action
 def case_menu(parent: QWidget, actions: Actions) -> QMenu:
     menu = QMenu(parent)
     for group in (
-        (Command.RENAME, Command.PROCEDURE, Command.ANALYSE, Command.CANCEL_ANALYSIS),
-        (Command.EXPORT, Command.STILL),
-        (Command.REMOVE,),
+        (CaseCommand.RENAME, CaseCommand.PROCEDURE, CaseCommand.ANALYSE, CaseCommand.CANCEL_ANALYSIS),
+        (DocumentCommand.EXPORT, PictureCommand.STILL),
+        (CaseCommand.REMOVE,),
     ):
         menu.addSeparator()
         menu.addActions([actions[command] for command in group])

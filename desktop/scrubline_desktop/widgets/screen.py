@@ -13,7 +13,7 @@ from scrubline.domain.captions import COMPOSED, describe, sentence_case
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.domain.spans import OriginKind, Span, Track
 from scrubline_desktop import theme
-from scrubline_desktop.commands import Command
+from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.playback.player import Player
 from scrubline_desktop.state import SPEEDS, ViewState
 from scrubline_desktop.widgets.basics import DOT, Glyph, Line, Text, action_button, column, frame, icon_button, row
@@ -32,7 +32,7 @@ class Screen(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.heading, self.reason = Text("", "heading", centred=True), Text("", "muted", wrap=True, centred=True)
-        self._notice = frame(column(None, Glyph("no-video", theme.FAINT, 36), self.heading, self.reason, None))
+        self._notice = frame(column(None, Glyph("no-video", "faint", 36), self.heading, self.reason, None))
         self.setLayout(column(self._notice, margins=(40, 0, 40, 0)))
         player.changed.connect(self._show)
         self._show()
@@ -100,7 +100,7 @@ class Commentary(QWidget):
         timeline = self._state.timeline
         stages = self._at(Track.PHASES)[-1:] + self._at(Track.STEPS)[-1:] or self._at(Track.SCENES)[-1:]
         actions = self._at(Track.ACTIONS)
-        clauses, colour = [], theme.LINE
+        clauses, colour = [], theme.colours().line
         if timeline:
             procedure = timeline.procedure
             entries = sorted(dict.fromkeys(span.entry for span in actions), key=procedure.is_background)
@@ -125,8 +125,8 @@ class Transport(QFrame):
         super().__init__()
         self.setObjectName("strip")
         self._state = state
-        self.play = action_button("play", actions[Command.PLAY], "round")
-        self._mute = action_button("sound", actions[Command.MUTE])
+        self.play = action_button("play", actions[PlayCommand.PLAY], "round")
+        self._mute = action_button("sound", actions[PlayCommand.MUTE])
         self.time, self._duration = Text(), Text(style="muted")
         self.time.setFont(theme.font(14, QFont.Weight.DemiBold, even_digits=True))
         self._speed = icon_button("", "Speed  ([ and ])")
@@ -137,11 +137,11 @@ class Transport(QFrame):
             speeds.addAction(f"{speed:g}\u00d7", partial(state.set_speed, speed))
         self._speed.setMenu(speeds)
         middle = row(
-            action_button("previous-phase", actions[Command.PREVIOUS_PHASE]),
-            action_button("previous-frame", actions[Command.PREVIOUS_FRAME]),
+            action_button("previous-phase", actions[PlayCommand.PREVIOUS_PHASE]),
+            action_button("previous-frame", actions[PlayCommand.PREVIOUS_FRAME]),
             self.play,
-            action_button("next-frame", actions[Command.NEXT_FRAME]),
-            action_button("next-phase", actions[Command.NEXT_PHASE]),
+            action_button("next-frame", actions[PlayCommand.NEXT_FRAME]),
+            action_button("next-phase", actions[PlayCommand.NEXT_PHASE]),
             spacing=6,
         )
         sides = frame(row(self.time, self._duration, None, spacing=6)), frame(row(None, self._speed, self._mute))
@@ -159,7 +159,7 @@ class Transport(QFrame):
 
     def _show(self) -> None:
         state = self._state
-        self.play.setIcon(theme.icon("pause" if state.playing else "play", theme.STAGE))
+        self.play.setIcon(theme.icon("pause" if state.playing else "play", "on_accent"))
         self._mute.setIcon(theme.icon("muted" if state.muted else "sound"))
         self._speed.setText(f"{state.speed:g}\u00d7")
         self._show_time()

@@ -10,9 +10,12 @@ from PySide6.QtWidgets import QFrame, QToolTip, QWidget
 
 from scrubline.domain.intervals import SECOND, clock
 from scrubline_desktop import theme
+from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.timeline_rows import Block, Look, Row, hit_rows, label_rows
 from scrubline_desktop.widgets.basics import Text, column, frame, plain_tip, row, scrolling
+from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.workspace import Workspace
 
 _LEFT, _RIGHT, _RULER, _GAP = 104, 16, 24, 4
 _TALLEST = 232
@@ -27,8 +30,9 @@ _MIDDLE_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 
 
 class TimelinePanel(QFrame):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, workspace: Workspace, editing: Editing, actions: Actions) -> None:
         super().__init__()
+        state = workspace.state
         self.setObjectName("panel")
         self._state = state
         self._labels: list[Row] = []
@@ -126,7 +130,7 @@ class Tracks(QWidget):
             # The rows are drawn once, so that a moving playhead costs the same however many spans there are.
             self._drawn = QPixmap(self.size() * ratio)
             self._drawn.setDevicePixelRatio(ratio)
-            self._drawn.fill(QColor(theme.PANEL))
+            self._drawn.fill(QColor(theme.colours().panel))
             with QPainter(self._drawn) as painter:
                 self._draw_rows(painter)
         with QPainter(self) as painter:
@@ -157,8 +161,8 @@ class Tracks(QWidget):
         painter.setFont(theme.font(11))
         for time_us in range(0, self._state.last_us + 1, step):
             x = round(self.x_at(time_us))
-            painter.fillRect(x, _RULER - 5, 1, 5, QColor(theme.FAINT))
-            painter.setPen(QColor(theme.MUTED))
+            painter.fillRect(x, _RULER - 5, 1, 5, QColor(theme.colours().faint))
+            painter.setPen(QColor(theme.colours().muted))
             if x + 20 < self.width() and (self._hover_x is None or abs(x - self._hover_x) > 46):
                 painter.drawText(QRect(x - 30, 2, 60, 14), Qt.AlignmentFlag.AlignCenter, clock(time_us))
 
@@ -166,10 +170,10 @@ class Tracks(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for one, band in self.bands():
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(theme.BASE))
+            painter.setBrush(QColor(theme.colours().base))
             painter.drawRoundedRect(band, 3, 3)
             painter.setFont(theme.font(11))
-            painter.setPen(QColor(theme.MUTED))
+            painter.setPen(QColor(theme.colours().muted))
             title = painter.fontMetrics().elidedText(one.title, Qt.TextElideMode.ElideRight, _LEFT - 22)
             painter.drawText(QRectF(16, band.top() - 2, _LEFT - 20, band.height() + 4), _MIDDLE_LEFT, title)
             painter.drawText(band, Qt.AlignmentFlag.AlignCenter, one.empty)
@@ -183,13 +187,13 @@ class Tracks(QWidget):
                     _write(painter, box.adjusted(5, 0, -3, 0), block.text)
 
     def _draw_hover(self, painter: QPainter, x: float) -> None:
-        painter.fillRect(QRectF(x, _RULER - 5, 1, self.height()), theme.faded(theme.TEXT, 0.45))
+        painter.fillRect(QRectF(x, _RULER - 5, 1, self.height()), theme.faded(theme.colours().text, 0.45))
         tag = QRectF(min(x - 27, self.width() - 56), 0, 54, 17)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(theme.HOVER))
+        painter.setBrush(QColor(theme.colours().hover))
         painter.drawRoundedRect(tag, 4, 4)
         painter.setFont(theme.font(11, even_digits=True))
-        painter.setPen(QColor(theme.TEXT))
+        painter.setPen(QColor(theme.colours().text))
         painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, clock(self.time_at(x)))
 
 
@@ -200,7 +204,7 @@ class _Swatch(QWidget):
         self.setFixedSize(20, 11)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colour = theme.MUTED if self._look in (Look.LABELLED, Look.GUESSED) else theme.ACCENT
+        colour = theme.colours().muted if self._look in (Look.LABELLED, Look.GUESSED) else theme.colours().accent
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             _fill(painter, QRectF(self.rect()), QColor(colour), self._look)
@@ -222,12 +226,12 @@ def _fill(painter: QPainter, box: QRectF, colour: QColor, look: Look) -> QColor:
     """Draw a block, and return the colour for text on it. Looks differ in texture and shape, never in hue alone."""
     radius = min(box.width() / 2, box.height() / 8 if look in (Look.LABELLED, Look.GUESSED) else box.height() / 2)
     if look in (Look.LABELLED, Look.HIT, Look.CHOSEN_HIT):
-        edge = {Look.CHOSEN_HIT: "white", Look.HIT: theme.BASE}.get(look)  # Hits can overlap.
+        edge = {Look.CHOSEN_HIT: "white", Look.HIT: theme.colours().base}.get(look)  # Hits can overlap.
         painter.setPen(QPen(QColor(edge), 1.5) if edge else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(colour)
         painter.drawRoundedRect(box, radius, radius)
         return QColor(theme.STAGE)
-    brushes = [QBrush(QColor(theme.BASE)), QBrush(theme.faded(colour, 0.38))]
+    brushes = [QBrush(QColor(theme.colours().base)), QBrush(theme.faded(colour, 0.38))]
     if look == Look.GUESSED:
         brushes.append(QBrush(theme.faded(colour, 0.5), Qt.BrushStyle.BDiagPattern))
     painter.setPen(QPen(colour, 1))

@@ -5,14 +5,13 @@ from __future__ import annotations
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from scrubline_desktop import theme
 from scrubline_desktop.state import Notice, Tone, ViewState
 from scrubline_desktop.widgets.basics import Glyph, ProgressLine, Text, column, frame, icon_button, row
 
 _ICONS = {
-    Tone.DONE: ("check", theme.ACCENT),
-    Tone.WARNING: ("warning", theme.WARNING),
-    Tone.ERROR: ("warning", theme.ERROR),
+    Tone.DONE: ("check", "accent"),
+    Tone.WARNING: ("warning", "warning"),
+    Tone.ERROR: ("warning", "error"),
 }
 _MOST = 3
 _FADE_MS = 5000

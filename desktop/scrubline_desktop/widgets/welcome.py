@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from PySide6.QtWidgets import QWidget
 
-from scrubline_desktop import theme
-from scrubline_desktop.commands import Command
+from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.widgets.basics import Glyph, Text, button, column, frame, restyle, row
 from scrubline_desktop.widgets.menus import Actions
 
@@ -13,10 +12,10 @@ from scrubline_desktop.widgets.menus import Actions
 class Welcome(QWidget):
     def __init__(self, actions: Actions) -> None:
         super().__init__()
-        add = button("Add video", actions[Command.ADD_VIDEOS].trigger, "primary", "plus")
-        import_ = button("Import case files", actions[Command.IMPORT].trigger, icon="import")
-        self.sample = button("Try a drawn sample", actions[Command.SAMPLE].trigger, "link")
-        actions[Command.SAMPLE].enabledChanged.connect(self.sample.setEnabled)
+        add = button("Add video", actions[FileCommand.ADD_VIDEOS].trigger, "primary", "plus")
+        import_ = button("Import case files", actions[FileCommand.IMPORT].trigger, icon="import")
+        self.sample = button("Try a drawn sample", actions[FileCommand.SAMPLE].trigger, "link")
+        actions[FileCommand.SAMPLE].enabledChanged.connect(self.sample.setEnabled)
         promise = (
             "It plays at once. Minutes later it has a timeline,\nand you can ask for any moment in your own words."
         )
@@ -33,7 +32,7 @@ class Welcome(QWidget):
             "drop",
         )
         privacy = Text("Nothing leaves this computer, and your videos stay where they are.", "small")
-        footer = row(None, Glyph("lock", theme.MUTED, 16), privacy, None)
+        footer = row(None, Glyph("lock", "muted", 16), privacy, None)
         self.setLayout(column(None, row(None, self._zone, None), footer, None, spacing=20))
 
     def set_inviting(self, inviting: bool) -> None:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scrubline.domain.case import Part
 from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import SECOND
+from scrubline.jobs.writing import whole_file
 from scrubline.media.picture import Box, Pixels, bounding_box, crop, find_picture
 from scrubline.media.recording import Recording
 from scrubline.models.frames import Features, FrameEncoder
@@ -75,10 +76,8 @@ class PartFeatures:
 
 
 def save_features(path: Path, features: Features) -> None:
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
+    with whole_file(path) as partial, partial.open("wb") as file:
         np.savez(file, pooled=features.pooled, regions=features.regions)
-    partial.replace(path)
 
 
 def load_features(path: Path) -> Features | None:

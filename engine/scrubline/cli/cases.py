@@ -1,18 +1,15 @@
-"""The commands that add, change and write out cases."""
+"""The commands that add and change cases."""
 
 from __future__ import annotations
 
-import json
 from argparse import Namespace
 from collections.abc import Sequence
 
 from scrubline.cli.terminal import ProgressLine, printable, tell
 from scrubline.domain.case import Case
-from scrubline.domain.errors import FormatError, MediaError
+from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import Track
-from scrubline.formats.actdt import twin_fields
-from scrubline.formats.fields import parse_time
 from scrubline.library import Library, Outcome
 from scrubline.library.sample import add_sample
 
@@ -49,29 +46,10 @@ def sample(options: Namespace) -> None:
         _print_case(add_sample(library))
 
 
-def export(options: Namespace) -> None:
-    with Library(options.library) as library:
-        library.export_case(options.case, options.out)
-
-
-def still(options: Namespace) -> None:
-    try:
-        time_us = parse_time(options.time)
-    except ValueError as error:
-        raise FormatError(str(error)) from None
-    with Library(options.library) as library:
-        library.export_still(options.case, time_us, options.out, as_recorded=options.as_recorded)
-
-
 def list_cases(options: Namespace) -> None:
     with Library(options.library) as library:
         for case in library.cases():
             _print_case(case, clock(case.duration_us), case.procedure, case.analysis if case.parts else "no video")
-
-
-def twins(options: Namespace) -> None:
-    with Library(options.library) as library:
-        print(json.dumps([twin_fields(twin) for twin in library.timeline(options.case).twins], indent=1))
 
 
 def rename(options: Namespace) -> None:
@@ -87,6 +65,11 @@ def remove(options: Namespace) -> None:
 def undo(options: Namespace) -> None:
     with Library(options.library) as library:
         tell(f"Undone: {library.undo()}")
+
+
+def redo(options: Namespace) -> None:
+    with Library(options.library) as library:
+        tell(f"Redone: {library.redo()}")  # type: ignore[attr-defined]
 
 
 def _analyse(library: Library, case: Case) -> None:

@@ -41,17 +41,34 @@ def build_parser() -> ArgumentParser:
     add.add_argument("--case", metavar="NAME", help="the files are the parts of this one case")
     add.add_argument("--procedure", metavar="NAME", help="without it: unnamed scenes, and a suggestion")
     add.add_argument("--no-analyse", action="store_true")
+    add.add_argument("--group", action="store_true", help="group a recorder's files into cases, as the window proposes")
+    relink = command("relink", "cases.relink", "find moved videos again by their content")
+    relink.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a video, or a folder to look through")
     analyse = on_case("analyse", "cases.analyse", "analyse a case, or resume its analysis")
     analyse.add_argument("--procedure", metavar="NAME", help="set the case's procedure first")
 
     import_ = command("import", "cases.import_files", "import case files")
     import_.add_argument("paths", nargs="+", type=Path, metavar="FILE")
     import_.add_argument("--case", metavar="NAME", help="import into this case")
-    on_case("export", "cases.export", "write a case file").add_argument("out", type=Path, metavar="OUT.json")
-    still = on_case("still", "cases.still", "save the frame that is on screen at a time")
+    export = on_case("export", "documents.export", "write a case file, captions, a table or a report")
+    export.add_argument("out", type=Path, metavar="OUT", help="ending in .json, .vtt, .srt, .csv or .pdf")
+    export.add_argument("--identified", action="store_true", help="keep names, dates, notes and the videos' paths")
+    still = on_case("still", "pictures.still", "save the frame that is on screen at a time")
     still.add_argument("time", metavar="SECONDS", help="seconds or h:mm:ss; 0 is the first frame")
     still.add_argument("out", type=Path, metavar="OUT.png")
-    still.add_argument("--as-recorded", action="store_true", help="keep what lies outside the endoscope's picture")
+    clip = on_case("clip", "pictures.clip", "save a stretch as H.264, without sound")
+    clip.add_argument("start", metavar="START", help="seconds or h:mm:ss")
+    clip.add_argument("end", metavar="END")
+    reel = command("reel", "pictures.reel", "save a collection's clips as one video")
+    reel.add_argument("collection", metavar="COLLECTION")
+    for video in (clip, reel):
+        video.add_argument("out", type=Path, metavar="OUT.mp4")
+    for saving in (export, still, clip, reel):
+        saving.add_argument("--as-recorded", action="store_true", help="do not crop, hide or mask the picture")
+    for saving in (still, clip, reel):
+        saving.add_argument(
+            "--mask", action="append", metavar="X0,Y0,X1,Y1", help="also black out this box, in fractions of the frame"
+        )
 
     search = command("search", "search.search", "search one case or the library")
     search.add_argument("turns", nargs="*", metavar="TURN", help="a question in quotes, then any follow-ups")
@@ -61,10 +78,11 @@ def build_parser() -> ArgumentParser:
     search.add_argument("--out", type=Path, metavar="OUT.jsonl")
 
     command("cases", "cases.list_cases", "list the library's cases")
-    on_case("twins", "cases.twins", "print a case's twins as JSON")
+    on_case("twins", "documents.twins", "print a case's twins as JSON")
     on_case("rename", "cases.rename", "rename a case").add_argument("name", metavar="NAME")
     on_case("remove", "cases.remove", "remove a case; its video files stay")
     command("undo", "cases.undo", "take back the last change to the library")
+    command("redo", "cases.redo", "make the change that was last taken back")
     command("sample", "cases.sample", "add the drawn sample case")
 
     command("fetch", "models.fetch", "download and build them: the only use of the network", group("models", "models"))
@@ -82,6 +100,8 @@ def build_parser() -> ArgumentParser:
     measure = command("search", "search.evaluate", "recall by kind of query, with ablations", evaluate)
     measure.add_argument("queries", type=Path, metavar="QUERIES.jsonl", help="queries with their answers")
     measure.add_argument("--no-ablations", action="store_true")
+    privacy = command("privacy", "pictures.evaluate", "how much of out-of-body footage exports hide", evaluate)
+    privacy.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
     return parser
 
 

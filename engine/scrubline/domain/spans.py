@@ -96,6 +96,14 @@ class Location:
 
 
 @dataclass(frozen=True)
+class Stroke:
+    """A line drawn on a frame. Points are x, y as fractions of the whole picture."""
+
+    points: tuple[tuple[float, float], ...]
+    arrow: bool = False
+
+
+@dataclass(frozen=True)
 class Span:
     """On a text track, `entry.label` is the text."""
 
@@ -107,6 +115,8 @@ class Span:
     confidence: float | None = None
     subject_location: Location | None = None
     object_location: Location | None = None
+    drawing: tuple[Stroke, ...] = ()
+    """What a note draws on the frame at its start."""
 
     @property
     def range(self) -> Range:

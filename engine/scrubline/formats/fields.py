@@ -13,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from scrubline.domain.case import MAX_DURATION_US
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, to_us
+from scrubline.jobs.writing import whole_file
 
 LARGEST_FILE_BYTES = 100_000_000
 
@@ -94,13 +95,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def write_text(path: Path, text: str) -> None:
-    """A failure leaves any earlier file whole."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        try:
-            partial.write_text(text, "utf-8")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise FormatError(f"{path} cannot be written: {error.strerror}") from error
+    with whole_file(path) as partial:
+        partial.write_text(text, "utf-8")

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 from scrubline.jobs.progress import Meter, Report
+from scrubline.jobs.writing import whole_file
 from scrubline.models.runtime import has_cuda
 
 CHECKPOINT_SECONDS = 60
@@ -55,9 +56,8 @@ def train(
         optimiser.zero_grad()
         meter.reach(step + 1)
         if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
-            partial = checkpoint.with_suffix(".partial")
-            torch.save({"weights": trained, "optimiser": optimiser.state_dict(), "step": step + 1}, partial)
-            partial.replace(checkpoint)
+            with whole_file(checkpoint) as partial:
+                torch.save({"weights": trained, "optimiser": optimiser.state_dict(), "step": step + 1}, partial)
             saved_at = time.monotonic()
     model.eval()
     checkpoint.unlink(missing_ok=True)

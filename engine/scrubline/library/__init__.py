@@ -1,7 +1,8 @@
 """The API that the window, the command line and scripts all call (docs/api.md)."""
 
+from scrubline.library.core import default_folder
 from scrubline.library.intake import Outcome
-from scrubline.library.library import Library, default_folder
+from scrubline.library.library import Library
 from scrubline.library.timeline import Timeline
 
 __all__ = ["Library", "Outcome", "Timeline", "default_folder"]

@@ -1,7 +1,5 @@
 """Pictures written to files."""
 
-import uuid
-from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -9,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scrubline.domain.errors import MediaError
+from scrubline.jobs.writing import whole_file
 
 
 def write_still(pixels: NDArray[np.uint8], out: Path) -> None:
@@ -20,12 +19,5 @@ def write_still(pixels: NDArray[np.uint8], out: Path) -> None:
     encoded, data = cv2.imencode(suffix, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
     if not encoded:
         raise MediaError(f"The picture for {out.name} cannot be encoded.")
-    partial = out.with_name(f".{uuid.uuid4().hex}.part")
-    try:
+    with whole_file(out, MediaError) as partial:
         partial.write_bytes(data.tobytes())
-        partial.replace(out)
-    except OSError as error:
-        raise MediaError(f"{out} cannot be written: {error.strerror}.") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from scrubline.domain.errors import MediaError
+from scrubline.jobs.writing import whole_file
 from scrubline.media.picture import Pixels
 
 Points = NDArray[np.float64]
@@ -167,9 +168,9 @@ class Animator:
 
 def write_animation(script: Script, out: Path, reached: Callable[[float], None]) -> None:
     """`reached` is told the seconds drawn so far. The file appears whole or not at all."""
-    animator, partial = Animator(script), out.with_suffix(".part")
+    animator = Animator(script)
     try:
-        with av.open(f"file:{partial}", "w", "mp4") as output:
+        with whole_file(out, MediaError) as partial, av.open(f"file:{partial}", "w", "mp4") as output:
             stream = output.add_stream("libx264", script.rate, {"preset": "ultrafast", "g": str(2 * script.rate)})
             assert isinstance(stream, av.VideoStream)
             stream.width, stream.height = script.size
@@ -178,11 +179,8 @@ def write_animation(script: Script, out: Path, reached: Callable[[float], None])
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(planes.astype(np.uint8, copy=False), "yuv420p")))
                 reached((number + 1) / script.rate)
             output.mux(stream.encode())
-        partial.replace(out)
-    except (OSError, av.FFmpegError) as error:
+    except av.FFmpegError as error:
         raise MediaError(f"{out} cannot be written: {error.strerror}.") from error
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _cut_corners(points: Points, *, closed: bool) -> Points:

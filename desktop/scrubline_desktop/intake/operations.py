@@ -1,4 +1,4 @@
-"""What the user can do to the library: ask what needs asking, make the change, say what happened."""
+"""Adding videos and case files: ask what needs asking, make the change, say what happened."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from scrubline.domain.case import Case
-from scrubline.domain.intervals import clock
 from scrubline.library import Outcome
 from scrubline.library.intake import LONGEST_NAME, video_files
 from scrubline.library.sample import add_sample
@@ -17,7 +16,7 @@ from scrubline.media.probe import VIDEO_SUFFIXES
 from scrubline_desktop.state import Tone
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.basics import Line, column
-from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog, pick_destination, pick_files
+from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog, pick_files
 from scrubline_desktop.workspace import Workspace
 
 _VIDEOS = f"Videos ({' '.join(f'*{suffix}' for suffix in sorted(VIDEO_SUFFIXES))});;All files (*)"
@@ -25,7 +24,7 @@ _CASE_FILES = "Case files (*.json)"
 _MOST_LISTED = 6
 
 
-class Operations:
+class Intake:
     def __init__(self, workspace: Workspace, window: QWidget) -> None:
         self._workspace, self._window = workspace, window
         self._library, self._state = workspace.library, workspace.state
@@ -45,56 +44,6 @@ class Operations:
 
     def add_sample(self) -> None:
         self._workspace.change(lambda task: add_sample(self._library, task.report), self._watch, "Drawing the sample")
-
-    def export_case(self, case: Case) -> None:
-        def export(out: Path) -> None:
-            self._workspace.change(
-                lambda _: self._library.export_case(case, out), lambda _: self._state.notify(f"Exported {out.name}.")
-            )
-
-        name = re.sub(r"[^\w -]+", "", case.name).strip()[:80] or "case"
-        pick_destination(self._window, "Export case file", _CASE_FILES, f"{name}.json", export)
-
-    def save_still(self, case: Case) -> None:
-        self._state.set_playing(False)
-        time_us = self._state.playhead_us
-
-        def save(out: Path) -> None:
-            self._workspace.change(
-                lambda _: self._library.export_still(case, time_us, out),
-                lambda _: self._state.notify(f"Saved {out.name}. Check it for names before you share it."),
-                "Saving the still",
-            )
-
-        name = f"still-{clock(time_us).replace(':', '-')}.png"
-        pick_destination(self._window, "Save still", "Pictures (*.png *.jpg *.jpeg)", name, save)
-
-    def rename(self, case: Case) -> None:
-        field = QLineEdit(case.name, maxLength=LONGEST_NAME)
-
-        def rename() -> None:
-            name = field.text()
-            self._workspace.change(lambda _: self._library.rename(case, name))
-
-        dialog = Dialog(self._window, "Rename case", [field], CANCEL, Choice("Rename", rename, "primary"))
-        field.textChanged.connect(lambda text: dialog.buttons["Rename"].setEnabled(bool(text.strip())))
-        field.selectAll()
-        field.setFocus()
-        dialog.open()
-
-    def remove(self, case: Case) -> None:
-        def remove() -> None:
-            self._workspace.change(
-                lambda _: self._library.remove(case),
-                lambda _: self._state.notify(f"Removed {case.name}. Edit \u203a Undo brings it back."),
-            )
-
-        stays = "The video file stays where it is." if case.parts else "The file it was imported from stays."
-        body = f"\u201c{case.name}\u201d and its timeline will leave the library. {stays} You can undo this."
-        Dialog(self._window, "Remove this case?", [body], CANCEL, Choice("Remove", remove, "danger")).open()
-
-    def undo(self) -> None:
-        self._workspace.change(lambda _: self._library.undo(), lambda title: self._state.notify(f"Undone: {title}."))
 
     def _import(self, case_files: list[Path], videos: list[Path]) -> None:
         def imported(outcomes: list[Outcome]) -> None:

@@ -1,0 +1,24 @@
+"""Every command, once. Menus, shortcuts, buttons and the key sheet are all made from this list."""
+
+from scrubline_desktop.commands.case import CaseCommand
+from scrubline_desktop.commands.documents import DocumentCommand
+from scrubline_desktop.commands.edit import EditCommand
+from scrubline_desktop.commands.files import FileCommand
+from scrubline_desktop.commands.pictures import PictureCommand
+from scrubline_desktop.commands.play import PlayCommand
+from scrubline_desktop.commands.search import SearchCommand
+from scrubline_desktop.commands.spec import Command
+from scrubline_desktop.commands.window import WindowCommand
+
+_FAMILIES: tuple[type[Command], ...] = (
+    FileCommand,
+    PictureCommand,
+    DocumentCommand,
+    EditCommand,
+    CaseCommand,
+    PlayCommand,
+    SearchCommand,
+    WindowCommand,
+)
+
+COMMANDS = [command for family in _FAMILIES for command in family]

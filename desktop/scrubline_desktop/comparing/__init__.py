@@ -1,0 +1,1 @@
+"""A case beside others, and the documents that it can be saved as."""

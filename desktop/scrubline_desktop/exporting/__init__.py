@@ -1,0 +1,1 @@
+"""Saving clips and stills, with a preview of what is hidden."""

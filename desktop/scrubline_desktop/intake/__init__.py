@@ -1,0 +1,1 @@
+"""Bringing recordings in, and finding them again."""

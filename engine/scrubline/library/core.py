@@ -1,0 +1,90 @@
+"""What every part of the library's API stands on: the open database, and finding a case."""
+
+from __future__ import annotations
+
+import os
+import threading
+from pathlib import Path
+from typing import Self
+
+from platformdirs import user_data_path
+
+from scrubline.domain.case import Case
+from scrubline.domain.errors import LibraryError
+from scrubline.domain.procedure import Procedure, find_procedure
+from scrubline.domain.spans import fold
+from scrubline.formats.procedure_pack import shipped_packs
+from scrubline.library import intake
+from scrubline.library.timeline import Timeline
+from scrubline.store.cases import CaseStore
+from scrubline.store.database import Database
+from scrubline.store.derived import DerivedStore
+
+AnyPath = str | os.PathLike[str]
+CaseRef = Case | str
+"""A case, its id, or its name."""
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("SCRUBLINE_LIBRARY") or user_data_path("scrubline", appauthor=False) / "library")
+
+
+class LibraryCore:
+    def __init__(self, folder: AnyPath | None = None) -> None:
+        self.folder = Path(folder or default_folder()).absolute()
+        self._database = Database(self.folder)
+        self._store = CaseStore(self._database)
+        self._derived = DerivedStore(self._database)
+        self._changing = threading.RLock()
+
+    def close(self) -> None:
+        with self._changing:
+            self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def cases(self) -> list[Case]:
+        """Oldest first."""
+        return list(self._store.cases.values())
+
+    def case(self, case: CaseRef) -> Case:
+        """The case as it is now."""
+        key = case.id if isinstance(case, Case) else case
+        named = self._named(key)
+        if len(named) > 1:
+            raise intake.ambiguous(key, named)
+        if not named:
+            raise LibraryError(f"there is no case {case.name if isinstance(case, Case) else case!r} in the library")
+        return named[0]
+
+    def timeline(self, case: CaseRef) -> Timeline:
+        with self._changing:
+            case = self.case(case)
+            layers, twins = self._store.layers(case.id), self._derived.twins(case.id)
+        return Timeline.build(case, find_procedure(case.procedure, self.packs()), layers, twins)
+
+    def packs(self) -> tuple[Procedure, ...]:
+        return shipped_packs()
+
+    def procedures(self) -> list[Procedure]:
+        """Those with a pack, then any others that this library's cases name."""
+        named = [find_procedure(name, self.packs()) for name in {case.procedure for case in self.cases()} if name]
+        procedures = [*self.packs(), *sorted(named, key=lambda procedure: procedure.name)]
+        return list({procedure.name: procedure for procedure in procedures}.values())
+
+    def _named(self, key: str) -> list[Case]:
+        cases = self._store.cases
+        if key in cases:
+            return [cases[key]]
+        exact = [case for case in cases.values() if case.name == key]
+        return exact or [case for case in cases.values() if fold(case.name) == fold(key)]
+
+    def _with_video(self, case: CaseRef) -> Case:
+        case = self.case(case)
+        if not case.parts:
+            raise LibraryError(f"the case {case.name!r} has no video")
+        return case

@@ -1,0 +1,53 @@
+"""Asking questions of the library."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from scrubline.domain.case import Case
+from scrubline.domain.errors import FormatError, ModelError
+from scrubline.formats.queries import AnsweredQuery, read_queries
+from scrubline.jobs.progress import Report, ignore_progress
+from scrubline.learning.search_eval import PRODUCT, SearchEvaluation, format_table
+from scrubline.library.core import AnyPath, CaseRef, LibraryCore
+from scrubline.search.conversation import Conversation
+from scrubline.search.engine import SearchEngine
+from scrubline.store.conversations import ConversationStore
+
+
+class Searching(LibraryCore):
+    _engine: SearchEngine | None = None
+
+    def close(self) -> None:
+        if self._engine:
+            self._engine.close()
+        super().close()
+
+    def conversation(self, cases: CaseRef | Sequence[CaseRef] | None = None, *, kept: bool = False) -> Conversation:
+        """About one case, several, or with None the whole library. A `kept` one carries on where it last stopped."""
+        chosen = [cases] if isinstance(cases, Case | str) else cases
+        scope = tuple(dict.fromkeys(self.case(case).id for case in chosen)) if chosen else None
+        return Conversation(self._search_engine(), scope, ConversationStore(self._database) if kept else None)
+
+    def evaluate_search(self, queries: AnyPath, report: Report = ignore_progress, *, ablations: bool = True) -> str:
+        """A table of recall and rank on a file of queries with answers."""
+        answered = read_queries(Path(queries), AnsweredQuery)
+        if not answered:
+            raise FormatError(f"{queries} holds no query")
+        evaluation = SearchEvaluation(self._search_engine(), lambda name: self.case(name).id)
+        return format_table(
+            answered, evaluation.ranks(answered, [*evaluation.methods] if ablations else [PRODUCT], report)
+        )
+
+    def prepare_search(self, cancel: threading.Event | None = None) -> None:
+        """Load the models and index the library ahead of the first question, which reports any missing model."""
+        with suppress(ModelError):
+            self._search_engine().warm_up(cancel)
+
+    def _search_engine(self) -> SearchEngine:
+        with self._changing:
+            self._engine = self._engine or SearchEngine(self._store, self._derived, self.folder / "cache")
+            return self._engine
