@@ -26,6 +26,24 @@ class Part:
         return self.path, self.duration_us, self.content_id
 
 
+@dataclass(frozen=True)
+class View:
+    """Another channel, recorded at the same time as a case's own parts."""
+
+    name: str
+    parts: tuple[Part, ...]
+    offset_us: int = 0
+    """The case time at which the view starts; negative if it started before the main view."""
+
+    @property
+    def videos(self) -> list[tuple[Path, int, str]]:
+        return [part.video for part in self.parts]
+
+    @property
+    def duration_us(self) -> int:
+        return sum(part.duration_us for part in self.parts)
+
+
 class Analysis(StrEnum):
     """What came of the last analysis of a case's video."""
 
@@ -51,6 +69,12 @@ class Case:
     suggested_procedure: str = ""
     import_keys: tuple[str, ...] = ()
     """Opaque keys of the files imported into the case, so that importing one again finds it."""
+    views: tuple[View, ...] = ()
+    """Simultaneous channels. `parts` is the main view, which analysis and exports use."""
+
+    @property
+    def all_parts(self) -> list[Part]:
+        return [*self.parts, *(part for view in self.views for part in view.parts)]
 
     @property
     def videos(self) -> list[tuple[Path, int, str]]:
