@@ -62,7 +62,7 @@ def test_results_are_rejected_and_liked(user, library, tmp_path):
     user.click(first.cards[1])
     user.press("X")
     user.notice("latest answer")
-    user.press("L")
+    user.press("Shift+L")
     assert moment(first.hits[1]) not in map(moment, user.answered().hits)
     user.click(first.cards[0].like)
     assert "hook" in user.answered().hits[0].title

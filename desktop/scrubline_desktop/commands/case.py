@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from scrubline_desktop.commands.spec import Command, Menu, Spec, has_case, has_video, with_case
+from scrubline_desktop.state import Page
 
 if TYPE_CHECKING:
     from scrubline_desktop.window import Window
@@ -19,6 +20,7 @@ def _resting(window: Window) -> bool:
 
 
 class CaseCommand(Command):
+    LIBRARY = Spec(Menu.VIEW, "Library", "Ctrl+2", lambda w: w.state.show_page(Page.LIBRARY))
     RENAME = Spec(Menu.CASE, "Rename…", "F2", with_case(lambda w, c: w.organising.rename(c)))
     PROCEDURE = Spec(Menu.CASE, "Set procedure…", "Ctrl+P", lambda w: w.choose_procedure(), _resting)
     ANALYSE = Spec(

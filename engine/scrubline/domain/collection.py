@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -18,3 +19,6 @@ class Collection:
     id: str
     name: str
     excerpts: tuple[Excerpt, ...] = ()
+
+    def within(self, case_ids: Container[str]) -> Collection:
+        return replace(self, excerpts=tuple(one for one in self.excerpts if one.case_id in case_ids))
