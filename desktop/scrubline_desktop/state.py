@@ -57,6 +57,9 @@ class ViewState(QObject):
     """The playhead was moved by something other than play."""
     transport_changed = Signal()
     marks_changed = Signal()
+    reached_out = Signal()
+    """Play has come to the out mark, and is not looping. If it started inside the marks, it has paused there."""
+    view_changed = Signal()
     hits_changed = Signal()
     activity_changed = Signal()
     noticed = Signal(Notice)
@@ -72,14 +75,21 @@ class ViewState(QObject):
         """The ids of the cases selected in the list, sorted, if there are several. The open case is one of them."""
         self.timeline: Timeline | None = None
         """None until the open case's has been read."""
+        self.view = 0
+        """0 is the main picture, and n is `case.views[n - 1]`."""
         self.playhead_us = 0
+        """During play, always a time of the frame on screen, so whatever is marked there reopens on that frame."""
         self.playing = False
+        self.backwards = False
         self.speed = 1.0
+        self.looping = False
         self.muted = False
+        self.volume = 100
         self.marks: Range | None = None
         """The stretch of the open case between the in and out marks."""
         self.person = ""
         """Who is making changes, if they have said."""
+        self._segments: list[Span] = []
         self.hits: tuple[Hit, ...] = ()
         self.selected_hit: Hit | None = None
         self.activity = ""
@@ -105,8 +115,11 @@ class ViewState(QObject):
         before, self.case = self.case, self.cases.get(case_id or "")
         if before == self.case:
             return
-        if not before or before.id != case_id:
-            self.timeline = None
+        another = not before or before.id != case_id
+        if another or self.view > len(self.case.views if self.case else ()):
+            self.view = 0
+        if another:
+            self.timeline, self._segments = None, []
             self.playhead_us = min(time_us, self.last_us)
             self.set_playing(False)
             self.set_marks(None)
@@ -115,6 +128,7 @@ class ViewState(QObject):
         if case_id not in self.selection:
             self.select(())
         self.case_changed.emit()
+        self.view_changed.emit()
         self.playhead_moved.emit()
 
     def show_page(self, page: Page) -> None:
@@ -134,9 +148,15 @@ class ViewState(QObject):
             ids = list(self.cases)
             self.open_case(ids[max(0, min(len(ids) - 1, ids.index(self.case.id) + step))])
 
+    def set_view(self, view: int) -> None:
+        """Past the last view comes the main picture again."""
+        self.view = view % (len(self.case.views) + 1) if self.case else 0
+        self.view_changed.emit()
+
     def set_timeline(self, timeline: Timeline) -> None:
         if self.case and self.case.id == timeline.case.id:
-            self.timeline = timeline
+            tracks = (Track.PHASES, Track.STEPS, Track.SCENES)
+            self.timeline, self._segments = timeline, next(filter(None, map(timeline.spans, tracks)), [])
             self.timeline_changed.emit()
 
     def advance(self, time_us: int) -> None:
@@ -152,8 +172,7 @@ class ViewState(QObject):
 
     def segments(self) -> list[Span]:
         """The coarsest division of the case that there is."""
-        tracks = (Track.PHASES, Track.STEPS, Track.SCENES)
-        return next(filter(None, map(self.timeline.spans, tracks)), []) if self.timeline else []
+        return self._segments
 
     def next_segment(self) -> None:
         starts = (span.start_us for span in self.segments() if span.start_us > self.playhead_us)
@@ -164,11 +183,18 @@ class ViewState(QObject):
         margin_us = _JUST_STARTED_US * (self.speed if self.playing else 1)
         self.seek(max((start for start in starts if start < self.playhead_us - margin_us), default=0))
 
-    def set_playing(self, playing: bool) -> None:
-        if playing and self.playhead_us >= self.last_us:
+    def set_playing(self, playing: bool, *, backwards: bool = False) -> None:
+        if playing and not backwards and self.playhead_us >= self.last_us:
             self.seek(0)
         self.playing = playing and self.last_us > 0
+        self.backwards = self.playing and backwards
         self.transport_changed.emit()
+
+    def shuttle(self, *, backwards: bool) -> None:
+        """Play that way at 1x, or twice as fast if it is playing that way already."""
+        again = self.playing and self.backwards == backwards
+        self.speed = next((speed for speed in SPEEDS if speed >= 2 * self.speed), SPEEDS[-1]) if again else 1.0
+        self.set_playing(True, backwards=backwards)
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed
@@ -180,6 +206,31 @@ class ViewState(QObject):
     def set_muted(self, muted: bool) -> None:
         self.muted = muted
         self.transport_changed.emit()
+
+    def set_volume(self, percent: int) -> None:
+        self.volume = max(0, min(100, percent))
+        self.set_muted(False)
+
+    def set_looping(self, looping: bool) -> None:
+        self.looping = looping
+        self.transport_changed.emit()
+
+    def loop_range(self) -> Range:
+        """The marks; else whichever the playhead is in of the selected hit, a segment and the case."""
+        hit = self.selected_hit
+        ranges = [(hit.start_us, hit.end_us)] if hit and self.case and hit.case_id == self.case.id else []
+        ranges += [span.range for span in self._segments]
+        around = ((start, end) for start, end in ranges if start <= self.playhead_us < end)
+        return self.marks or next(around, (0, self.last_us + 1))
+
+    def mark_in(self) -> None:
+        kept = self.marks and self.marks[1] > self.playhead_us and self.marks[1]
+        self.set_marks((self.playhead_us, kept or self.last_us + 1))
+
+    def mark_out(self) -> None:
+        end_us = self.playhead_us + (self.playhead_us == self.last_us)
+        if end_us:
+            self.set_marks((self.marks[0] if self.marks and self.marks[0] < end_us else 0, end_us))
 
     def set_marks(self, marks: Range | None) -> None:
         self.marks = marks

@@ -32,6 +32,12 @@ class Lane(Enum):
     THUMBNAILS = auto()
     FRAMES = auto()
     SOUND = auto()
+    EXPORT = auto()
+    COMPARE = auto()
+    SECOND_FRAMES = auto()
+    PREVIEWS = auto()
+    STRIPS = auto()
+    TEACHING = auto()
 
 
 class Task:

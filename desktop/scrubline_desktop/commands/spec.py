@@ -51,6 +51,10 @@ class Spec:
     run: Run
     enabled: Callable[[Window], bool] = has_case
     starts_group: bool = False
+    submenu: str = ""
+    """The title of a submenu of `menu` to hold it."""
+    checked: Callable[[Window], bool] | None = None
+    """For a command that has a tick while something is on."""
 
 
 class Command(Enum):

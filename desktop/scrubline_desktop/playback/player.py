@@ -96,8 +96,13 @@ class Player(QObject):
         state, before, self._ticked = self._state, self._ticked, time.monotonic()
         if self._decoding and self._jumps_shown != self._jumps and not self.notice:
             return  # After a jump the clock waits for the picture, or the start of a clip would be missed.
+        at_us = state.playhead_us
         state.advance(state.playhead_us + round((self._ticked - before) * state.speed * SECOND))
-        if state.playhead_us >= state.last_us:
+        if state.marks and at_us < state.marks[1] - 1 <= state.playhead_us:
+            state.set_playing(False)
+            state.seek(state.marks[1] - 1)
+            state.reached_out.emit()
+        elif state.playhead_us >= state.last_us:
             state.set_playing(False)
         elif self.picture and state.speed == 1 and not state.muted:
             self._sound.keep_up(self._recording, state.playhead_us)

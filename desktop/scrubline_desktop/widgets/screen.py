@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import partial
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QToolButton, QWidget
 
@@ -23,6 +23,9 @@ from scrubline_desktop.widgets.menus import Actions
 class Screen(QWidget):
     """It holds the focus whenever the user is not typing."""
 
+    view_changed = Signal()
+    """The picture lies elsewhere in the widget: it was zoomed, panned or resized."""
+
     def __init__(self, state: ViewState, player: Player) -> None:
         super().__init__()
         self._state, self._player = state, player
@@ -36,6 +39,22 @@ class Screen(QWidget):
         self.setLayout(column(self._notice, margins=(40, 0, 40, 0)))
         player.changed.connect(self._show)
         self._show()
+
+    def to_picture(self, point: QPointF) -> QPointF:
+        """A point of the widget, as fractions of the whole frame."""
+        place = self._place()
+        return QPointF((point.x() - place.left()) / place.width(), (point.y() - place.top()) / place.height())
+
+    def from_picture(self, point: QPointF) -> QPointF:
+        place = self._place()
+        return place.topLeft() + QPointF(point.x() * place.width(), point.y() * place.height())
+
+    def _place(self) -> QRectF:
+        picture = self._player.picture
+        size = QSizeF(picture.image.size() if picture else self.size())
+        place = QRectF(QPointF(), size.scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio))
+        place.moveCenter(QRectF(self.rect()).center())
+        return place
 
     def _show(self) -> None:
         heading, reason = self._player.notice or ("", "")
@@ -55,6 +74,7 @@ class Screen(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._player.fit(round(self.height() * self.devicePixelRatioF()))
+        self.view_changed.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
