@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import TypeVar
@@ -45,6 +46,31 @@ def subtract(whole: Range, holes: Iterable[Range]) -> list[Range]:
         pieces.append((start, min(hole_start, end)))
         start = max(start, hole_end)
     return [(a, b) for a, b in [*pieces, (start, end)] if a < b]
+
+
+def hull(ranges: Iterable[Range]) -> Range:
+    """The shortest range that holds them all. There must be at least one."""
+    starts, ends = zip(*ranges, strict=True)
+    return min(starts), max(ends)
+
+
+class RangeSet:
+    """A growing union of ranges, which stays quick to ask however many it holds."""
+
+    def __init__(self) -> None:
+        self._edges: list[int] = []  # Starts and ends in turn.
+
+    def add(self, piece: Range) -> None:
+        first, last = bisect_left(self._edges, piece[0]), bisect_right(self._edges, piece[1])
+        self._edges[first:last] = [edge for edge, place in zip(piece, (first, last), strict=True) if place % 2 == 0]
+
+    def outside(self, whole: Range) -> list[Range]:
+        """The pieces of `whole` that are not in the set."""
+        first, last = bisect_right(self._edges, whole[0]), bisect_left(self._edges, whole[1])
+        if first == last:
+            return [] if first % 2 else [whole]
+        edges = [whole[0], *self._edges[first:last], whole[1]]
+        return list(zip(edges[first % 2 :: 2], edges[first % 2 + 1 :: 2], strict=False))
 
 
 def runs(values: Sequence[T], step_us: int, end_us: int) -> list[tuple[Range, T]]:

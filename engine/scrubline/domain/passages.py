@@ -30,11 +30,10 @@ class Passage:
     origin: OriginKind
 
 
-def build_passages(case_id: str, spans: Sequence[Span], twins: Sequence[Twin]) -> list[Passage]:
-    """`spans` are in time order. Speech is cut into windows that overlap by half."""
+def twin_passages(case_id: str, spans: Sequence[Span], twins: Sequence[Twin]) -> list[Passage]:
     passages = []
     labelled = {
-        kind: merge(span.range for span in spans if span.track in LABEL_TRACKS and span.origin.kind == kind)
+        kind: merge(span.range for span in spans if span.origin.kind == kind and span.track in LABEL_TRACKS)
         for kind in OriginKind
     }
     for twin in twins:
@@ -42,7 +41,12 @@ def build_passages(case_id: str, spans: Sequence[Span], twins: Sequence[Twin]) -
             clip = twin.start_us, twin.end_us
             least = next(kind for kind, own in labelled.items() if any(overlap(clip, piece) for piece in own))
             passages.append(Passage(case_id, PassageKind.TWIN, *clip, text, least))
+    return passages
 
+
+def text_passages(case_id: str, spans: Sequence[Span]) -> list[Passage]:
+    """`spans` are in time order. Speech is cut into windows that overlap by half."""
+    passages = []
     windows: dict[int, list[Span]] = {}
     for span in spans:
         if span.track == Track.TRANSCRIPT:

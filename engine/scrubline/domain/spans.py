@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from enum import StrEnum
+from functools import lru_cache
 from itertools import product
+from operator import attrgetter
 from typing import NamedTuple
 
-from scrubline.domain.intervals import Range, subtract
+from scrubline.domain.intervals import Range, RangeSet
 
 
 class Track(StrEnum):
@@ -25,6 +29,8 @@ class Track(StrEnum):
 
 LABEL_TRACKS = (Track.PHASES, Track.STEPS, Track.EVENTS, Track.ACTIONS)
 TEXT_TRACKS = (Track.TRANSCRIPT, Track.CAPTIONS, Track.NOTES)
+CONCURRENT_TRACKS = (Track.EVENTS, Track.ACTIONS, Track.NOTES)
+"""Those on which several things go on at once."""
 
 
 class OriginKind(StrEnum):
@@ -36,7 +42,10 @@ class OriginKind(StrEnum):
 
     @property
     def rank(self) -> int:
-        return list(OriginKind).index(self)
+        return _RANKS[self]
+
+
+_RANKS = {kind: rank for rank, kind in enumerate(OriginKind)}
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,15 @@ class Origin:
     kind: OriginKind
     name: str = ""
     at: str = ""
+
+    @property
+    def moment(self) -> datetime:
+        """`at` as a time. Where it is not one, the earliest there is."""
+        try:
+            stated = datetime.fromisoformat(self.at)
+        except ValueError:
+            stated = datetime.min
+        return stated if stated.tzinfo else stated.replace(tzinfo=UTC)
 
 
 class Entry(NamedTuple):
@@ -81,6 +99,12 @@ class Entry(NamedTuple):
     def folded(self) -> Entry:
         """The form in which labels are compared: `Cystic_Duct` and `cystic duct` are one thing."""
         return Entry(*map(fold, self))
+
+
+@lru_cache(4096)
+def entry_name(entry: Entry) -> str:
+    """What `Layer.only` calls an entry."""
+    return entry.folded().notation
 
 
 def fold(name: str) -> str:
@@ -122,6 +146,11 @@ class Span:
     def range(self) -> Range:
         return self.start_us, self.end_us
 
+    def cut(self, piece: Range) -> Span:
+        """The same over another range. A drawing stays with its frame or not at all."""
+        drawing = self.drawing if piece[0] == self.start_us else ()
+        return replace(self, start_us=piece[0], end_us=piece[1], drawing=drawing)
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -133,27 +162,39 @@ class Layer:
     spans: tuple[Span, ...]
     source: str = ""
     """An opaque key for the analysis or file that gave the layer, by which its next version replaces it."""
+    only: str = ""
+    """The `entry_name` of the one action, event or note that the layer speaks of. It is silent on all others."""
 
 
 def resolve(layers: Sequence[Layer]) -> list[Layer]:
     """Each layer cut down to where it is the authority. Of two layers of one kind, the later wins."""
-    claimed: dict[Track, list[Range]] = {track: [] for track in Track}
+    claimed: dict[Track, dict[str, RangeSet]] = {track: defaultdict(RangeSet) for track in Track}
     shown = []
-    for layer in sorted(layers, key=lambda layer: (layer.origin.kind.rank, layer.origin.at))[::-1]:
-        taken = claimed[layer.track]
-        covered = tuple(piece for whole in layer.covered for piece in subtract(whole, taken))
-        spans = tuple(
-            span if piece == span.range else replace(span, start_us=piece[0], end_us=piece[1])
-            for span in layer.spans
-            for piece in subtract(span.range, taken)
-        )
-        taken.extend(layer.covered)
+    for layer in sorted(layers, key=lambda layer: (layer.origin.kind.rank, layer.origin.moment, bool(layer.only)))[
+        ::-1
+    ]:
+        claims = claimed[layer.track]
+        covered = tuple(piece for whole in layer.covered for piece in _unclaimed(whole, layer.only, claims))
         if covered:
+            spans = tuple(piece for span in layer.spans for piece in _left_of(span, claims)) if claims else layer.spans
             shown.append(replace(layer, covered=covered, spans=spans))
+        for piece in layer.covered:
+            claims[layer.only].add(piece)
     return shown
+
+
+def _unclaimed(whole: Range, name: str, claims: dict[str, RangeSet]) -> list[Range]:
+    pieces = claims[""].outside(whole) if "" in claims else [whole]
+    return [part for piece in pieces for part in claims[name].outside(piece)] if name and name in claims else pieces
+
+
+def _left_of(span: Span, claims: dict[str, RangeSet]) -> list[Span]:
+    whole = span.range
+    pieces = _unclaimed(whole, entry_name(span.entry), claims)
+    return [span] if pieces == [whole] else [span.cut(piece) for piece in pieces]
 
 
 def spans_of(layers: Iterable[Layer], *tracks: Track) -> list[Span]:
     """The layers' spans in time order: those on `tracks`, or all."""
     found = [span for layer in layers if not tracks or layer.track in tracks for span in layer.spans]
-    return sorted(found, key=lambda span: (span.range, span.entry))
+    return sorted(found, key=attrgetter("start_us", "end_us", "entry"))

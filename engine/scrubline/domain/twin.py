@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,10 +51,14 @@ class Twin:
 
     def time_by_entry(self, within: Range | None = None) -> Counter[Entry]:
         """How long each action lasts, in order of first appearance."""
+        start, end = within or (self.start_us, self.end_us)
+        first = bisect_right(self.intervals, start, key=lambda interval: interval.end_us)
+        last = bisect_left(self.intervals, end, key=lambda interval: interval.start_us)
         times: Counter[Entry] = Counter()
-        for interval in self.intervals:
-            if shared := overlap((interval.start_us, interval.end_us), within or (self.start_us, self.end_us)):
-                times.update(dict.fromkeys((primitive.entry for primitive in interval.actions), shared))
+        for interval in self.intervals[first:last]:
+            shared = overlap((interval.start_us, interval.end_us), (start, end))
+            for entry in dict.fromkeys([primitive.entry for primitive in interval.actions]):
+                times[entry] += shared
         return times
 
     def text(self, most_actions: int = 8) -> str:
@@ -65,18 +69,27 @@ class Twin:
 
 
 def build_twins(spans: Sequence[Span], duration_us: int) -> list[Twin]:
-    """A twin per step or phase. Where there is neither: per scene, else per stretch between changes of action."""
-    by_track = {track: [span for span in spans if span.track == track] for track in Track}
-    phases, steps, actions = by_track[Track.PHASES], by_track[Track.STEPS], by_track[Track.ACTIONS]
-    named = [span.range for span in phases + steps]
+    return twins_of(spans, find_clips(spans, duration_us))
+
+
+def find_clips(spans: Sequence[Span], duration_us: int) -> list[Range]:
+    """A clip per step or phase. Where there is neither: per scene, else per stretch between changes of action."""
+    named = [span.range for span in _on(spans, Track.PHASES) + _on(spans, Track.STEPS)]
     cuts = {time for edges in named for time in edges}
-    changes = sorted(time for span in by_track[Track.SCENES] or actions for time in span.range)
-    for start, end in subtract((0, duration_us), named):
-        cuts |= {start, end}
-        for change in changes:
-            if start + SHORTEST_CLIP_US <= change <= end - SHORTEST_CLIP_US:
-                cuts.add(start := change)
-    intervals = _intervals(actions, cuts)
+    if unnamed := subtract((0, duration_us), named):
+        changes = sorted(time for span in _on(spans, Track.SCENES) or _on(spans, Track.ACTIONS) for time in span.range)
+        for start, end in unnamed:
+            cuts |= {start, end}
+            for change in changes[bisect_left(changes, start) : bisect_right(changes, end - SHORTEST_CLIP_US)]:
+                if start + SHORTEST_CLIP_US <= change:
+                    cuts.add(start := change)
+    return list(pairwise(sorted(cuts)))
+
+
+def twins_of(spans: Sequence[Span], clips: Sequence[Range]) -> list[Twin]:
+    """`clips` lie end to end. `spans` need hold only those that reach into them."""
+    phases, steps = _on(spans, Track.PHASES), _on(spans, Track.STEPS)
+    intervals = _intervals(_on(spans, Track.ACTIONS), {time for clip in clips for time in clip})
     starts = [interval.start_us for interval in intervals]
     return [
         Twin(
@@ -86,8 +99,12 @@ def build_twins(spans: Sequence[Span], duration_us: int) -> list[Twin]:
             _label_at(steps, start),
             tuple(intervals[bisect_left(starts, start) : bisect_left(starts, end)]),
         )
-        for start, end in pairwise(sorted(cuts))
+        for start, end in clips
     ]
+
+
+def _on(spans: Sequence[Span], track: Track) -> list[Span]:
+    return [span for span in spans if span.track == track]
 
 
 def _label_at(spans: Sequence[Span], time_us: int) -> str | None:
@@ -95,7 +112,7 @@ def _label_at(spans: Sequence[Span], time_us: int) -> str | None:
 
 
 def _intervals(actions: Sequence[Span], cuts: set[int]) -> list[Interval]:
-    """The whole case, cut wherever a clip or an action starts or ends."""
+    """All the time, cut wherever a clip or an action starts or ends."""
     waiting = deque(sorted(actions, key=lambda span: span.start_us))
     going: list[tuple[int, Primitive]] = []
     intervals = []

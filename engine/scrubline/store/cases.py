@@ -1,24 +1,44 @@
-"""Cases and their layers: the one function that changes them, and undo."""
+"""Cases, their layers and collections: the one function that changes them, and undo and redo."""
 
 from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
 from scrubline.domain.case import Case
-from scrubline.domain.spans import Entry, Layer, Location, Origin, OriginKind, Span, Track, fold
+from scrubline.domain.collection import Collection
+from scrubline.domain.spans import Layer, fold
 from scrubline.store import derived
 from scrubline.store.conversations import forget_cases
 from scrubline.store.database import Database, Row, among
+from scrubline.store.layers import LayerStore
 
 UNDO_DEPTH = 50
 
+T = TypeVar("T")
 _CASE = TypeAdapter(Case)
+_COLLECTION = TypeAdapter(Collection)
+_Rows = dict[str, Row | None]
+"""Rows by id, with None for one that is absent."""
+
+
+class _Table(NamedTuple):
+    """A row starts with an id and the order of adding, which in `undo` is null for a row that was absent."""
+
+    name: str
+    undo: str
+    width: int
+    record: int
+
+
+_CASES = _Table("cases", "undo", width=5, record=3)
+_COLLECTIONS = _Table("collections", "undo_collections", width=3, record=2)
 
 
 @dataclass(frozen=True)
@@ -32,110 +52,170 @@ class Edit:
 class CaseStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._layers = LayerStore(database)
         self.revision = 0
-        """Rises with every change, so that readers know when what they hold is stale."""
-        self.cases: dict[str, Case] = {}
+        """Rises with every change to cases, so that readers know when what they hold is stale."""
+        self.cases = self._load(_CASES, _CASE)
         """By id, oldest first. Replaced whole on a change, so any thread may read it."""
-        self._load_cases()
+        self.collections = self._load(_COLLECTIONS, _COLLECTION)
+        """Kept as `cases` is. An excerpt may name a case that has been removed, which undo can bring back."""
 
     def layers(self, case_id: str) -> list[Layer]:
         return list(self._layers_by_id(case_id).values())
 
-    def commit(self, title: str, edits: Sequence[Edit] = (), removed_ids: Sequence[str] = ()) -> None:
-        """Apply all of a change or none of it, as one step to undo."""
+    def commit(
+        self,
+        title: str,
+        edits: Sequence[Edit] = (),
+        removed_ids: Sequence[str] = (),
+        collections: Mapping[str, Collection | None] | None = None,
+    ) -> None:
+        """Apply all of a change or none of it, as one step to undo. A collection given as None is deleted."""
         database = self._database
-        ids = [*(edit.case.id for edit in edits), *removed_ids]
         with database.transaction():
-            change_id, last_added = database.query(
-                "SELECT (SELECT coalesce(max(id), 0) + 1 FROM changes), (SELECT coalesce(max(added), 0) FROM cases)"
-            )[0]
-            before = {row[0]: row for row in database.query(f"FROM cases WHERE {among('id')}", json.dumps(ids))}
+            change_id = database.query("SELECT coalesce(max(id), 0) + 1 FROM changes")[0][0]
             database.insert("changes", [(change_id, datetime.now(UTC).isoformat(timespec="seconds"), title)])
-            database.insert("undo", [(change_id, *before.get(id_, (id_, None, None, None, None))) for id_ in ids])
+            database.insert("history", [(change_id, False)])
 
-            case_rows: list[Row] = []
+            case_rows: _Rows = dict.fromkeys(removed_ids)
             fresh: dict[str, Layer] = {}
-            contents = []
-            for added, edit in enumerate(edits, last_added + 1):
+            places = self._places(_CASES, [edit.case.id for edit in edits])
+            for edit in edits:
                 case = edit.case
-                stored = self._layers_by_id(case.id) if case.id in before else {}
-                known = {layer: layer_id for layer_id, layer in stored.items()}
-                wanted = stored.values() if edit.layers is None else edit.layers
-                layers = {known.get(layer) or uuid.uuid4().hex: layer for layer in wanted}
-                fresh |= {layer_id: layer for layer_id, layer in layers.items() if layer_id not in stored}
-                position = before[case.id][1] if case.id in before else added
-                case_rows.append((case.id, position, fold(case.procedure), _CASE.dump_json(case).decode(), [*layers]))
-                contents.append((case, list(layers.values())))
-            self._insert_layers(fresh)
-            self._replace_cases(ids, case_rows)
-            derived.rewrite(database, ids, contents)
-            forget_cases(database, removed_ids)
-            if database.query("DELETE FROM undo WHERE change_id <= ?", change_id - UNDO_DEPTH)[0][0]:
-                self._drop_unused_layers()
-        self._load_cases()
+                layer_ids = self._layer_ids(case.id) if edit.layers is None else self._name(case.id, edit.layers, fresh)
+                record = _CASE.dump_json(case).decode()
+                case_rows[case.id] = (case.id, places[case.id], fold(case.procedure), record, layer_ids)
+            self._layers.insert(fresh)
+            places = self._places(_COLLECTIONS, list(collections or ()))
+            collection_rows: _Rows = {
+                key: (key, places[key], _COLLECTION.dump_json(one).decode()) if one else None
+                for key, one in (collections or {}).items()
+            }
+            self._apply(change_id, case_rows, collection_rows, fresh)
+            self._trim_history()
+        self._publish(case_rows, collection_rows)
 
     def last_change(self) -> str | None:
         """The title of what `undo` would take back."""
-        rows = self._database.query("SELECT title FROM changes WHERE id = (SELECT max(change_id) FROM undo)")
-        return rows[0][0] if rows else None
+        return self._neighbour(undone=False)[1]
+
+    def next_change(self) -> str | None:
+        """The title of what `redo` would make again."""
+        return self._neighbour(undone=True)[1]
 
     def undo(self) -> None:
-        database = self._database
-        with database.transaction():
-            rows = database.query("DELETE FROM undo WHERE change_id = (SELECT max(change_id) FROM undo) RETURNING *")
-            ids = [row[1] for row in rows]
-            restored = [row[1:] for row in rows if row[4] is not None]
-            self._replace_cases(ids, restored)
-            derived.rewrite(database, ids, [(_CASE.validate_json(row[3]), self.layers(row[0])) for row in restored])
-            forget_cases(database, [row[1] for row in rows if row[4] is None])
-            self._drop_unused_layers()
-        self._load_cases()
+        self._swap(undone=False)
 
-    def _load_cases(self) -> None:
-        rows = self._database.query("SELECT id, record FROM cases ORDER BY added")
-        self.cases = {case_id: _CASE.validate_json(record) for case_id, record in rows}
-        self.revision += 1
+    def redo(self) -> None:
+        self._swap(undone=True)
 
-    def _replace_cases(self, ids: Sequence[str], rows: Sequence[Row]) -> None:
-        self._database.query(f"DELETE FROM cases WHERE {among('id')}", json.dumps(ids))
-        self._database.insert("cases", rows)
+    def _neighbour(self, *, undone: bool) -> tuple[int, str | None]:
+        """The last change that stands, or the first that is undone."""
+        nearest = (
+            "min(change_id) FROM history WHERE undone" if undone else "max(change_id) FROM history WHERE NOT undone"
+        )
+        rows = self._database.query(f"SELECT id, title FROM changes WHERE id = (SELECT {nearest})")
+        return rows[0] if rows else (0, None)
 
-    def _drop_unused_layers(self) -> None:
-        used = "SELECT unnest(layer_ids) FROM cases UNION SELECT unnest(layer_ids) FROM undo"
-        self._database.query(f"DELETE FROM spans WHERE layer_id NOT IN ({used})")
-        self._database.query(f"DELETE FROM layers WHERE id NOT IN ({used})")
+    def _swap(self, *, undone: bool) -> None:
+        query = self._database.query
 
-    def _insert_layers(self, layers: dict[str, Layer]) -> None:
-        heads, spans = [], []
-        for layer_id, layer in layers.items():
-            origin = layer.origin
-            heads.append((layer_id, layer.track, origin.kind, origin.name, origin.at, layer.covered, layer.source))
-            for position, span in enumerate(layer.spans):
-                places = (*_location_row(span.subject_location), *_location_row(span.object_location))
-                spans.append((layer_id, position, *span.range, *span.entry, span.confidence, *places))
-        self._database.insert("layers", heads)
-        self._database.insert("spans", spans)
+        def take(table: _Table) -> _Rows:
+            rows = query(f"DELETE FROM {table.undo} WHERE change_id = ? RETURNING *", change_id)
+            return {row[1]: None if row[2] is None else row[1:] for row in rows}
+
+        with self._database.transaction():
+            change_id = self._neighbour(undone=undone)[0]
+            case_rows, collection_rows = take(_CASES), take(_COLLECTIONS)
+            self._apply(change_id, case_rows, collection_rows, {})
+            query("UPDATE history SET undone = NOT undone WHERE change_id = ?", change_id)
+        self._publish(case_rows, collection_rows)
+
+    def _apply(self, change_id: int, case_rows: _Rows, collection_rows: _Rows, fresh: Mapping[str, Layer]) -> None:
+        self._exchange(_COLLECTIONS, change_id, collection_rows)
+        before = self._exchange(_CASES, change_id, case_rows)
+        gone = [case_id for case_id, row in case_rows.items() if row is None]
+        contents = []
+        for row in filter(None, case_rows.values()):
+            case, ids, old = _CASE.validate_json(row[3]), row[4], before.get(row[0])
+            # Only a case that stays the same but for layers coming and going can be revised in part.
+            if old and (old[2], self.cases[case.id].duration_us) == (row[2], case.duration_us):
+                kept = set(ids).intersection(old[4])
+                if ids == old[4]:
+                    continue
+                if [one for one in ids if one in kept] == [one for one in old[4] if one in kept]:
+                    layers = self._layers.read(case.id, [*old[4], *(one for one in ids if one not in kept)])
+                    changed = [layer for layer_id, layer in layers.items() if layer_id not in kept]
+                    derived.revise(self._database, case, [layers[one] for one in ids], changed)
+                    continue
+            stored = self._layers.read(case.id, [one for one in ids if one not in fresh])
+            contents.append((case, [fresh.get(one) or stored[one] for one in ids]))
+        if gone or contents:
+            derived.rewrite(self._database, [*gone, *(case.id for case, _ in contents)], contents)
+        forget_cases(self._database, gone)
+
+    def _exchange(self, table: _Table, change_id: int, rows: _Rows) -> dict[str, Row]:
+        """Put `rows` in the table, and keep those that they replace under `change_id`."""
+        if not rows:
+            return {}
+        database, absent = self._database, (None,) * (table.width - 1)
+        sql = f"DELETE FROM {table.name} WHERE {among('id')} RETURNING *"
+        before = {row[0]: row for row in database.query(sql, json.dumps(list(rows)))}
+        database.insert(table.undo, [(change_id, *before.get(key, (key, *absent))) for key in rows])
+        database.insert(table.name, list(filter(None, rows.values())))
+        return before
+
+    def _trim_history(self) -> None:
+        """A new change ends what could be redone, and pushes out the oldest."""
+        query = self._database.query
+        latest = f"SELECT change_id FROM history WHERE NOT undone ORDER BY change_id DESC LIMIT {UNDO_DEPTH:d}"
+        if query(f"DELETE FROM history WHERE change_id NOT IN ({latest})")[0][0]:
+            lapsed = "change_id NOT IN (SELECT change_id FROM history)"
+            query(f"DELETE FROM undo_collections WHERE {lapsed}")
+            rows = query(f"DELETE FROM undo WHERE {lapsed} RETURNING layer_ids")
+            self._layers.drop_unused({layer_id for (ids,) in rows for layer_id in ids or ()})
+
+    def _publish(self, case_rows: _Rows, collection_rows: _Rows) -> None:
+        self.collections = self._updated(_COLLECTIONS, _COLLECTION, self.collections, collection_rows)
+        self.cases = self._updated(_CASES, _CASE, self.cases, case_rows)
+        self.revision += bool(case_rows)
+
+    def _updated(self, table: _Table, adapter: TypeAdapter[T], held: dict[str, T], rows: _Rows) -> dict[str, T]:
+        found = held | {key: adapter.validate_json(row[table.record]) for key, row in rows.items() if row}
+        if len(found) == len(held) and all(rows.values()):
+            return found
+        return {key: found[key] for (key,) in self._database.query(f"SELECT id FROM {table.name} ORDER BY added")}
+
+    def _load(self, table: _Table, adapter: TypeAdapter[T]) -> dict[str, T]:
+        rows = self._database.query(f"SELECT id, record FROM {table.name} ORDER BY added")
+        return {key: adapter.validate_json(record) for key, record in rows}
+
+    def _places(self, table: _Table, ids: Sequence[str]) -> dict[str, int]:
+        """Where each comes in the order of adding: where it is already, or else at the end."""
+        if not ids:
+            return {}
+        query = self._database.query
+        last = query(f"SELECT coalesce(max(added), 0) FROM {table.name}")[0][0]
+        known = query(f"SELECT id, added FROM {table.name} WHERE {among('id')}", json.dumps(ids))
+        return {key: place for place, key in enumerate(ids, last + 1)} | dict(known)
+
+    def _name(self, case_id: str, layers: Iterable[Layer], fresh: dict[str, Layer]) -> list[str]:
+        """The layers' ids. Those that the case does not have yet get new ones, and are added to `fresh`."""
+        stored = self._layers_by_id(case_id)
+        # Hashing a layer would read all its spans, so a layer is looked up by its head alone.
+        by_head = {(one.track, one.origin, one.source, one.only): layer_id for layer_id, one in stored.items()}
+        ids = []
+        for layer in layers:
+            layer_id = by_head.pop((layer.track, layer.origin, layer.source, layer.only), "")
+            if stored.get(layer_id) != layer:
+                fresh[layer_id := uuid.uuid4().hex] = layer
+            ids.append(layer_id)
+        return ids
 
     def _layers_by_id(self, case_id: str) -> dict[str, Layer]:
-        query = self._database.query
-        ids = [row[0] for row in query("SELECT unnest(layer_ids) FROM cases WHERE id = ?", case_id)]
-        rows: dict[str, list[Row]] = {layer_id: [] for layer_id in ids}
-        for row in query(f"FROM spans WHERE {among('layer_id')} ORDER BY position", json.dumps(ids)):
-            rows[row[0]].append(row[2:])
-        layers = {}
-        for layer_id, name, kind, who, at, covered, source in query(
-            f"FROM layers WHERE {among('id')}", json.dumps(ids)
-        ):
-            track, origin = Track(name), Origin(OriginKind(kind), who, at)
-            spans = tuple(_span(track, origin, row) for row in rows[layer_id])
-            layers[layer_id] = Layer(track, origin, tuple((start, end) for start, end in covered), spans, source)
-        return {layer_id: layers[layer_id] for layer_id in ids}
+        return self._layers.read(case_id, self._layer_ids(case_id))
 
-
-def _location_row(location: Location | None) -> Row:
-    return (location.box, location.depth) if location else (None, None)
-
-
-def _span(track: Track, origin: Origin, row: Row) -> Span:
-    subject, target = (Location(tuple(box), depth) if box else None for box, depth in (row[7:9], row[9:11]))
-    return Span(track, row[0], row[1], Entry(*row[2:6]), origin, row[6], subject, target)
+    def _layer_ids(self, case_id: str) -> list[str]:
+        if case_id not in self.cases:
+            return []
+        return [row[0] for row in self._database.query("SELECT unnest(layer_ids) FROM cases WHERE id = ?", case_id)]

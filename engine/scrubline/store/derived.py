@@ -10,9 +10,21 @@ from pydantic import TypeAdapter
 
 from scrubline.domain.case import Case
 from scrubline.domain.episodes import Episode
-from scrubline.domain.passages import Passage, PassageKind, build_passages
-from scrubline.domain.spans import LABEL_TRACKS, Entry, Layer, OriginKind, Track, fold, resolve, spans_of
-from scrubline.domain.twin import Twin, build_twins
+from scrubline.domain.intervals import Range, hull, overlap
+from scrubline.domain.passages import Passage, PassageKind, text_passages, twin_passages
+from scrubline.domain.spans import (
+    LABEL_TRACKS,
+    TEXT_TRACKS,
+    Entry,
+    Layer,
+    OriginKind,
+    Span,
+    Track,
+    fold,
+    resolve,
+    spans_of,
+)
+from scrubline.domain.twin import Twin, build_twins, find_clips, twins_of
 from scrubline.store.database import Database, Row, among, text_key
 
 _TABLES = ("shown", "vocabulary", "twins", "passages")
@@ -24,25 +36,78 @@ def rewrite(database: Database, case_ids: Sequence[str], contents: Sequence[tupl
     """Drop what was derived for `case_ids`, and derive it for `contents`. Called inside a transaction."""
     rows: dict[str, list[Row]] = {table: [] for table in _TABLES}
     for case, layers in contents:
-        procedure = fold(case.procedure)
         spans = spans_of(resolve(layers))
-        labelled = [span for span in spans if span.track in LABEL_TRACKS]
-        rows["shown"] += [
-            (case.id, procedure, span.track, *span.range, _entry_key(span.entry), span.origin.kind.rank)
-            for span in labelled
-        ]
-        distinct = {(span.track, span.entry.folded(), span.origin.kind == OriginKind.MODEL) for span in labelled}
-        rows["vocabulary"] += [(case.id, procedure, track, *entry, guessed) for track, entry, guessed in distinct]
         twins = build_twins(spans, case.duration_us)
-        rows["twins"] += [
-            (case.id, twin.start_us, _TWIN.dump_json(twin, exclude_defaults=True).decode()) for twin in twins
-        ]
-        rows["passages"] += [
-            (*vars(passage).values(), text_key(passage.text)) for passage in build_passages(case.id, spans, twins)
-        ]
+        rows["shown"] += _shown_rows(case, spans)
+        rows["vocabulary"] += _vocabulary_rows(case, spans)
+        rows["twins"] += _twin_rows(case, twins)
+        rows["passages"] += _passage_rows(twin_passages(case.id, spans, twins) + text_passages(case.id, spans))
     for table in _TABLES:
         database.query(f"DELETE FROM {table} WHERE {among('case_id')}", json.dumps(case_ids))
         database.insert(table, rows[table])
+
+
+def revise(database: Database, case: Case, layers: Sequence[Layer], changed: Sequence[Layer]) -> None:
+    """As `rewrite` for one case, but only as far as the layers that came or went can have made a difference."""
+
+    def renew(table: str, rows: Sequence[Row], where: str = "true", *values: object) -> None:
+        database.query(f"DELETE FROM {table} WHERE case_id = ? AND {where}", case.id, *values)
+        database.insert(table, rows)
+
+    reach = [piece for layer in changed for piece in (*layer.covered, *(span.range for span in layer.spans))]
+    if not reach:
+        return
+    touched, tracks, shown = hull(reach), {layer.track for layer in changed}, resolve(layers)
+    if tracks.intersection(TEXT_TRACKS):
+        passages = text_passages(case.id, spans_of(shown, *TEXT_TRACKS))
+        renew("passages", _passage_rows(passages), "kind != ?", PassageKind.TWIN)
+    if tracks.issubset(TEXT_TRACKS):
+        return
+
+    spans = spans_of(shown, *LABEL_TRACKS, Track.SCENES)
+    renew("vocabulary", _vocabulary_rows(case, spans))
+    rows = _shown_rows(case, [span for span in _meeting(spans, touched) if span.track in tracks])
+    renew("shown", rows, f"{among('track')} AND end_us >= ? AND start_us <= ?", json.dumps(list(tracks)), *touched)
+
+    clips = find_clips(spans, case.duration_us)
+    sql = "SELECT start_us, lead(start_us, 1, ?) OVER (ORDER BY start_us) FROM twins WHERE case_id = ?"
+    stored = set(database.query(sql, case.duration_us, case.id))
+    stale = hull([touched, *(clip for clip in clips if overlap(clip, touched)), *stored.symmetric_difference(clips)])
+    spans = _meeting(spans, stale)
+    twins = twins_of(spans, [clip for clip in clips if overlap(clip, stale)])
+    within = "start_us >= ? AND start_us < ?"
+    renew("twins", _twin_rows(case, twins), within, *stale)
+    passages = twin_passages(case.id, spans, twins)
+    renew("passages", _passage_rows(passages), f"kind = ? AND {within}", PassageKind.TWIN, *stale)
+
+
+def _meeting(spans: Sequence[Span], times: Range) -> list[Span]:
+    """Those that merely touch count too, since they may be what is left of a span that was cut."""
+    return [span for span in spans if span.end_us >= times[0] and span.start_us <= times[1]]
+
+
+def _shown_rows(case: Case, spans: Sequence[Span]) -> list[Row]:
+    procedure = fold(case.procedure)
+    return [
+        (case.id, procedure, span.track, *span.range, _entry_key(span.entry), span.origin.kind.rank)
+        for span in spans
+        if span.track in LABEL_TRACKS
+    ]
+
+
+def _vocabulary_rows(case: Case, spans: Sequence[Span]) -> list[Row]:
+    written = {(span.track, span.entry, span.origin.kind) for span in spans}
+    distinct = {(track, entry.folded(), kind == OriginKind.MODEL) for track, entry, kind in written}
+    procedure = fold(case.procedure)
+    return [(case.id, procedure, track, *entry, guess) for track, entry, guess in distinct if track in LABEL_TRACKS]
+
+
+def _twin_rows(case: Case, twins: Sequence[Twin]) -> list[Row]:
+    return [(case.id, twin.start_us, _TWIN.dump_json(twin, exclude_defaults=True).decode()) for twin in twins]
+
+
+def _passage_rows(passages: Sequence[Passage]) -> list[Row]:
+    return [(*vars(passage).values(), text_key(passage.text)) for passage in passages]
 
 
 @cache
@@ -55,10 +120,14 @@ class DerivedStore:
 
     def __init__(self, database: Database) -> None:
         self._query = database.query
+        self._parsed: dict[str, Twin] = {}
 
     def twins(self, case_id: str) -> list[Twin]:
         rows = self._query("SELECT twin FROM twins WHERE case_id = ? ORDER BY start_us", case_id)
-        return [_TWIN.validate_json(row[0]) for row in rows]
+        # The last case read is usually read again after an edit, which leaves most of its twins as they were.
+        known = self._parsed
+        parsed = self._parsed = {text: known.get(text) or _TWIN.validate_json(text) for (text,) in rows}
+        return list(parsed.values())
 
     def vocabulary(self, case_ids: Collection[str] | None) -> list[tuple[str, Track, Entry, bool]]:
         """The distinct procedure, track and entry of the spans on show, folded, and whether a model said so."""

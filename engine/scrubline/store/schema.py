@@ -37,4 +37,15 @@ MIGRATIONS = (
         case_id VARCHAR, kind VARCHAR, start_us BIGINT, end_us BIGINT, text VARCHAR, origin VARCHAR, text_key BIGINT
     );
     """,
+    """
+    ALTER TABLE spans ADD COLUMN drawing VARCHAR;
+    ALTER TABLE layers ADD COLUMN only_entry VARCHAR;
+
+    CREATE TABLE collections (id VARCHAR, added BIGINT, record VARCHAR);
+    CREATE TABLE undo_collections (change_id BIGINT, id VARCHAR, added BIGINT, record VARCHAR);
+
+    -- The changes that can be undone or redone. While one is undone, its rows in the undo tables are those to redo.
+    CREATE TABLE history (change_id BIGINT, undone BOOLEAN);
+    INSERT INTO history SELECT DISTINCT change_id, false FROM undo;
+    """,
 )

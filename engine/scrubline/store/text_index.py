@@ -1,8 +1,8 @@
-"""An hnswlib index of embedded texts. It is a cache: a missing or damaged file is simply built again."""
+"""hnswlib indices of embedded texts and pictures. Each is a cache: a missing or damaged file is simply built again."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,13 +14,15 @@ from scrubline.store.database import text_key
 
 Vectors = NDArray[np.float32]
 
+_FEW = 2000
+"""Among this many keys, comparing with each is faster than a filtered walk of the graph."""
 
-class TextIndex:
+
+class VectorIndex:
     """`path` must name the encoder, because hnswlib loads another encoder's vectors without complaint."""
 
-    def __init__(self, path: Path, width: int, embed: Callable[[Sequence[str]], Vectors]) -> None:
+    def __init__(self, path: Path, width: int) -> None:
         self._path = path
-        self._embed = embed
         self._index = hnswlib.Index("ip", width)
         try:
             self._index.load_index(str(path))
@@ -30,31 +32,27 @@ class TextIndex:
         self.keys: set[int] = set(self._index.get_ids_list())
         self._saved_count = len(self.keys)
 
-    def add(self, texts: Sequence[str]) -> None:
-        new = {key: text for text in texts if (key := text_key(text)) not in self.keys}
-        if not new:
-            return
-        vectors = self._embed(list(new.values()))
-        if (needed := len(self.keys) + len(new)) > self._index.get_max_elements():
+    def put(self, keys: Sequence[int], vectors: Vectors) -> None:
+        if (needed := len(self.keys) + len(keys)) > self._index.get_max_elements():
             self._index.resize_index(2 * needed)
-        self._index.add_items(vectors, np.array(list(new), np.uint64), num_threads=1)
-        self.keys |= new.keys()
+        self._index.add_items(vectors, np.array(keys, np.uint64), num_threads=1)
+        self.keys.update(keys)
 
-    def vectors(self, texts: Sequence[str]) -> Vectors:
-        self.add(texts)
-        found = self._index.get_items(np.array([text_key(text) for text in texts], np.uint64)) if texts else []
-        return np.asarray(found, np.float32).reshape(len(texts), self._index.dim)
+    def get(self, keys: Sequence[int]) -> Vectors:
+        found = self._index.get_items(np.array(keys, np.uint64)) if keys else []
+        return np.asarray(found, np.float32).reshape(len(keys), self._index.dim)
 
-    def nearest(self, vector: Vectors, count: int) -> list[int]:
+    def nearest(self, vector: Vectors, count: int, among: Set[int] | None = None) -> list[int]:
         """Keys, nearest first."""
-        count = min(count, len(self.keys))
-        if not count:
-            return []
-        self._index.set_ef(4 * count)
-        try:
-            return [int(key) for key in self._index.knn_query(vector, count)[0][0]]
-        except RuntimeError:  # The graph reaches fewer than `count` of a tiny index's vectors.
-            return list(self.keys)
+        allowed = self.keys if among is None else self.keys & among
+        count = min(count, len(allowed))
+        if count and (among is None or len(allowed) > _FEW):
+            self._index.set_ef(4 * count)
+            passes = None if len(allowed) == len(self.keys) else allowed.__contains__
+            with suppress(RuntimeError):  # The graph may reach fewer than `count` vectors.
+                return [int(key) for key in self._index.knn_query(vector, count, 1, passes)[0][0]]
+        keys = list(allowed)
+        return [keys[n] for n in np.argsort(-(self.get(keys) @ vector))[:count]]
 
     def save(self) -> None:
         if len(self.keys) == self._saved_count:
@@ -66,3 +64,19 @@ class TextIndex:
             if partial.stat().st_size == self._index.index_file_size():  # A failed save raises nothing.
                 partial.replace(self._path)
                 self._saved_count = len(self.keys)
+
+
+class TextIndex(VectorIndex):
+    """Embeds each text once."""
+
+    def __init__(self, path: Path, width: int, embed: Callable[[Sequence[str]], Vectors]) -> None:
+        super().__init__(path, width)
+        self._embed = embed
+
+    def add(self, texts: Sequence[str]) -> None:
+        if new := {key: text for text in texts if (key := text_key(text)) not in self.keys}:
+            self.put(list(new), self._embed(list(new.values())))
+
+    def vectors(self, texts: Sequence[str]) -> Vectors:
+        self.add(texts)
+        return self.get([text_key(text) for text in texts])
