@@ -2,8 +2,135 @@
 
 from __future__ import annotations
 
-from scrubline.library.core import LibraryCore
+import threading
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+
+import numpy as np
+
+from scrubline.analysis.looks import Looks, Vectors, encode_frame, read_looks
+from scrubline.domain.case import Case, Part
+from scrubline.domain.errors import Cancelled, LibraryError
+from scrubline.domain.intervals import clock
+from scrubline.jobs.progress import Meter, Report, ignore_progress
+from scrubline.jobs.worker import Worker
+from scrubline.library.core import CaseRef
+from scrubline.library.organising import Organising
+from scrubline.models.packs import ModelPack, Role, open_pack
+from scrubline.search.answers import Answer
+from scrubline.search.frames import MOST_MOMENTS, Moment, distinct_moments, frame_note, moment_hit
+from scrubline.store.database import text_key
+from scrubline.store.text_index import VectorIndex
+
+CASES_READ_WHOLE = 12
+"""With more cases than this in scope, the index chooses which are compared frame by frame."""
+_LOOKS_PER_VIDEO = 24
+_MOST_PER_CASE = 4
+
+_Read = Callable[[Part], Looks | None]
 
 
-class Likeness(LibraryCore):
-    pass
+class Likeness(Organising):
+    _looks_index: VectorIndex | None = None
+
+    @cached_property
+    def _frame_worker(self) -> Worker:
+        return Worker()
+
+    @cached_property
+    def _indexing(self) -> threading.Lock:
+        return threading.Lock()
+
+    def close(self) -> None:
+        self._frame_worker.close()
+        super().close()
+
+    def similar_frames(
+        self,
+        case: CaseRef,
+        time_us: int,
+        cases: CaseRef | Sequence[CaseRef] | None = None,
+        report: Report = ignore_progress,
+        cancel: threading.Event | None = None,
+    ) -> Answer:
+        """The other moments that look most like this frame, in one case, several, or with None the whole library.
+
+        Only analysed videos are searched, and the answer's note counts the rest. The frame's own need not be one.
+        """
+        case = self._with_video(case)
+        if not 0 <= time_us < (end_us := sum(part.duration_us for part in case.parts)):
+            raise LibraryError(f"the video of {case.name!r} runs from 0:00 to {clock(end_us)}")
+        scope = [one for one in (self.cases() if cases is None else self._several(cases)) if one.parts]
+        pack = open_pack(Role.FRAMES)
+        read = partial(self._read_looks, pack, cancel)
+        part, start_us = next(pair for pair in reversed(case.part_starts) if pair[1] <= time_us)
+        own = read(part)
+        vector = self._frame_worker.run(
+            encode_frame, report, cancel, part, time_us - start_us, own.box if own else None
+        )
+
+        chosen, unanalysed = scope, 0
+        if len(scope) > CASES_READ_WHOLE:
+            chosen, unanalysed = self._shortlist(scope, vector, pack, read, report)
+        by_case = [_moments(one, vector, read, time_us if one.id == case.id else None) for one in chosen]
+        unanalysed += by_case.count(None)
+        matching = [moments for moments in by_case if moments]
+        # The frame's own case always looks most like it, and would crowd out the others.
+        each = max(_MOST_PER_CASE, MOST_MOMENTS // max(1, len(matching)))
+        present = self._store.cases
+        found = [moment for moments in matching for moment in moments[:each] if moment.case_id in present]
+        best = sorted(found, key=lambda moment: -moment.likeness)[:MOST_MOMENTS]
+        strips = self.phase_strips([moment.case_id for moment in best])
+        hits = tuple(moment_hit(moment, present[moment.case_id], strips[moment.case_id]) for moment in best)
+        return Answer((), hits, frame_note(len(scope), unanalysed, bool(hits)))
+
+    def _read_looks(self, pack: ModelPack, cancel: threading.Event | None, part: Part) -> Looks | None:
+        if cancel and cancel.is_set():
+            raise Cancelled("cancelled")
+        return read_looks(part, pack, self.folder / "cache" / "features")
+
+    def _shortlist(
+        self, scope: Sequence[Case], vector: Vectors, pack: ModelPack, read: _Read, report: Report
+    ) -> tuple[list[Case], int]:
+        """The cases whose typical looks are nearest, and how many cases are not analysed."""
+        cache = self.folder / "cache"
+        begun = {folder.name for folder in cache.glob("features/*")}
+        keys = {part: _keys(part) for case in scope for part in case.parts if part.content_id in begun}
+        with self._indexing:
+            index = self._looks_index or VectorIndex(cache / f"looks-{pack.key}.hnsw", pack.width)
+            self._looks_index = index
+            new = [part for part, own in keys.items() if own[0] not in index.keys]
+            meter = Meter(report if new else ignore_progress, "Indexing", len(new))
+            try:
+                for done, part in enumerate(new, 1):
+                    if looks := read(part):
+                        typical = looks.typical(_LOOKS_PER_VIDEO)
+                        index.put(keys[part][: len(typical)], typical)
+                    meter.reach(done)
+            finally:
+                index.save()
+            indexed = {part for part, own in keys.items() if own[0] in index.keys}
+            analysed = [case for case in scope if indexed.issuperset(case.parts)]
+            owners: dict[int, list[Case]] = {}
+            for case in analysed:
+                for key in (key for part in case.parts for key in keys[part]):
+                    owners.setdefault(key, []).append(case)
+            nearest = index.nearest(vector, CASES_READ_WHOLE * _LOOKS_PER_VIDEO, owners.keys())
+        chosen = {case.id: case for key in nearest for case in owners[key]}
+        return list(chosen.values())[:CASES_READ_WHOLE], len(scope) - len(analysed)
+
+
+def _keys(part: Part) -> range:
+    first = text_key(part.content_id) // _LOOKS_PER_VIDEO * _LOOKS_PER_VIDEO
+    return range(first, first + _LOOKS_PER_VIDEO)
+
+
+def _moments(case: Case, vector: Vectors, read: _Read, asked_us: int | None) -> list[Moment] | None:
+    """None if the case is not analysed."""
+    times_us, likeness = [], []
+    for part, start_us in case.part_starts:
+        if not (looks := read(part)):
+            return None
+        times_us.append(start_us + looks.step_us * np.arange(len(looks.vectors), dtype=np.int64))
+        likeness.append(looks.vectors @ vector)
+    return distinct_moments(case, np.concatenate(times_us), np.concatenate(likeness), asked_us)

@@ -6,9 +6,11 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from pydantic import TypeAdapter, ValidationError
 
+from scrubline.domain.case import Case
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import clock
 from scrubline.domain.plan import Edit, Mention, Plan, Ref, plain_words
@@ -26,6 +28,8 @@ class Exchange:
     question: str
     answer: Answer
     context: Context
+    frame_of: str = ""
+    """For a search by frame, the id of the frame's case."""
 
 
 _EXCHANGE = TypeAdapter(Exchange)
@@ -60,21 +64,29 @@ class Conversation:
         assert context.plan
         plan = changed(replace(context.plan, edit=Edit.NEW), part, words)
         topic = words if words and part.kind == PartKind.TARGET else context.topic
-        question = f"{quoted(words)} instead of {quoted(part.words)}" if words else f"Without {quoted(part.text)}"
-        return self._answer(question, replace(context, plan=plan, topic=topic), Watch(cancel=cancel, first=first))
+        context = replace(context, plan=plan, topic=topic)
+        return self._answer(change_question(part, words), context, Watch(cancel=cancel, first=first))
 
     def more_like(self, hit: Hit, cancel: threading.Event | None = None, first: First = None) -> Answer:
         words = " ".join(plain_words(hit.title).split()[:MOST_WORDS])
         context = Context(Plan(target=Ref((Mention(words),))), hit.title, rejected=(hit,))
-        return self._answer(f"More like {_place(hit)}", context, Watch(cancel=cancel, first=first))
+        return self._answer(more_like_question(hit), context, Watch(cancel=cancel, first=first))
 
     def reject(self, hit: Hit, cancel: threading.Event | None = None, first: First = None) -> Answer:
         """The last answer without this hit, which stays out until the topic changes."""
+        if self.exchanges and (last := self.exchanges[-1]).frame_of:
+            rest = tuple(one for one in last.answer.hits if (one.case_id, one.start_us) != (hit.case_id, hit.start_us))
+            answer = replace(last.answer, hits=rest, note=last.answer.note if rest else "No other result is left.")
+            return self._keep(replace(last, question=reject_question(hit), answer=answer))
         context = self._context()
         if not context.plan:
             raise LibraryError("there is no answer to take it out of")
         context = replace(context, rejected=(*context.rejected, hit))
-        return self._answer(f"Not {_place(hit)}", context, Watch(cancel=cancel, first=first))
+        return self._answer(reject_question(hit), context, Watch(cancel=cancel, first=first))
+
+    def add_frame_search(self, case: Case, time_us: int, answer: Answer) -> Answer:
+        """Put what `Library.similar_frames` found into the conversation. It ends the topic."""
+        return self._keep(Exchange(frame_question(case, time_us), answer, Context(), case.id))
 
     def clear(self) -> None:
         self.exchanges = []
@@ -83,16 +95,34 @@ class Conversation:
 
     def _context(self) -> Context:
         """An off-topic remark does not end the conversation."""
-        contexts = (exchange.context for exchange in reversed(self.exchanges))
+        contexts = (one.context for one in takewhile(lambda one: not one.frame_of, reversed(self.exchanges)))
         return next((own for own in contexts if own.plan and own.plan.edit != Edit.NONE), Context())
 
     def _answer(self, question: str, context: Context, watch: Watch) -> Answer:
-        exchange = Exchange(question, *self._engine.answer(context, self.scope, watch))
+        return self._keep(Exchange(question, *self._engine.answer(context, self.scope, watch)))
+
+    def _keep(self, exchange: Exchange) -> Answer:
         self.exchanges.append(exchange)
         if self._store:
             self._store.append(self.scope, _EXCHANGE.dump_json(exchange).decode())
         return exchange.answer
 
 
-def _place(hit: Hit) -> str:
-    return f"{hit.case_name} at {clock(hit.start_us)}"
+def change_question(part: Part, words: str) -> str:
+    return f"{quoted(words)} instead of {quoted(part.words)}" if words else f"Without {quoted(part.text)}"
+
+
+def more_like_question(hit: Hit) -> str:
+    return f"More like {_place(hit.case_name, hit.start_us)}"
+
+
+def reject_question(hit: Hit) -> str:
+    return f"Not {_place(hit.case_name, hit.start_us)}"
+
+
+def frame_question(case: Case, time_us: int) -> str:
+    return f"Looks like {_place(case.name, time_us)}"
+
+
+def _place(case_name: str, time_us: int) -> str:
+    return f"{case_name} at {clock(time_us)}"
