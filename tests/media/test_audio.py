@@ -8,6 +8,7 @@ import pytest
 from scrubline.media.audio import AUDIO_RATE
 from scrubline.media.probe import probe
 from scrubline.media.recording import Recording
+from scrubline.media.tempo import at_speed
 from tests.videos import write_video
 
 
@@ -54,3 +55,15 @@ def test_a_gap_in_the_sound_is_silence(tmp_path: Path) -> None:
                 packet.stream = streams[packet.stream.index]
                 output.mux(packet)
     assert listen([tmp_path / "b.mkv"], 0)[0] == pytest.approx([0.5, 3], abs=0.005)
+
+
+@pytest.mark.parametrize("speed", [0.25, 0.5, 1, 1.5, 2, 4, 8, 16])
+def test_sound_at_any_speed_keeps_its_pitch_and_its_time(speed: float) -> None:
+    seconds = np.arange(round(4 * speed * AUDIO_RATE)) / AUDIO_RATE
+    tone = 16_000 * np.sin(2 * np.pi * 440 * seconds) * (seconds >= 3 * speed)
+    sound = np.repeat(tone.astype(np.int16), 2).tobytes()
+    chunks = (sound[at : at + 4096] for at in range(0, len(sound), 4096))
+    left = np.frombuffer(b"".join(at_speed(chunks, speed)), np.int16)[::2]
+    assert len(left) / AUDIO_RATE == pytest.approx(4, abs=0.15)
+    assert np.argmax(np.abs(left) > 6000) / AUDIO_RATE == pytest.approx(3, abs=0.1)
+    assert np.argmax(np.abs(np.fft.rfft(left))) * AUDIO_RATE / len(left) == pytest.approx(440, abs=5)

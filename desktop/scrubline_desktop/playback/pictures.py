@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtGui import QImage
 
-from scrubline.domain.case import Case
+from scrubline.domain.case import Case, View
 from scrubline.media.recording import Recording
 
 
@@ -30,6 +31,26 @@ def read_picture(recording: Recording, time_us: int, max_height: int) -> Picture
     borrowed = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
     # The conversion copies the pixels, into the format that Qt paints fastest.
     return Picture(frame.start_us, frame.end_us, borrowed.convertToFormat(QImage.Format.Format_RGB32))
+
+
+class Footage:
+    """One view of a case, by the case's time."""
+
+    def __init__(self, view: View) -> None:
+        self._recording = Recording(view.videos)
+        self.start_us, self.end_us = view.offset_us, view.offset_us + self._recording.duration_us
+
+    def read(self, times_us: Iterable[int], max_height: int) -> list[Picture]:
+        """The different pictures at these times, which rise."""
+        found: list[Picture] = []
+        for time_us in times_us:
+            if not found or not found[-1].covers(time_us):
+                own = read_picture(self._recording, time_us - self.start_us, max_height)
+                found.append(Picture(own.start_us + self.start_us, own.end_us + self.start_us, own.image))
+        return found
+
+    def close(self) -> None:
+        self._recording.close()
 
 
 def read_thumbnail(case: Case, time_us: int, max_height: int) -> QImage:

@@ -1,27 +1,41 @@
-"""Moves the playhead during play, and keeps the picture on the frame that belongs to it."""
+"""Keeps the picture, the sound and the playhead together."""
 
 from __future__ import annotations
 
-import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
-from scrubline.domain.case import Part
+from scrubline.domain.case import View
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.media.recording import Recording
-from scrubline_desktop.playback.pictures import Picture, read_picture
+from scrubline_desktop.playback.clock import Clock
+from scrubline_desktop.playback.pictures import Footage, Picture
 from scrubline_desktop.playback.sound import Sound
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.workspace import Workspace
 
-_TICK_MS = 15
 _RETRY_MS = 2000
-_HEIGHTS = (360, 540, 720, 1080, 1440, 2160)
+_HEIGHTS = (360, 540, 720, 1080, 1440, 2160, 4320)
 """Frames are decoded at one of a few heights, so that resizing the window does not decode at every step."""
+_RUN = 12
+"""Video decodes only forwards, so reverse play reads this many pictures at a time and shows them last first."""
+_RUN_STEP_US = SECOND // 30
+_FASTEST_RUN = 2
+"""Above this speed pictures lie so far apart that a run saves nothing."""
+
+
+class Blank(NamedTuple):
+    """Why there is no picture."""
+
+    heading: str
+    reason: str
+    unreadable: bool = False
 
 
 class Player(QObject):
-    """One frame is decoded at a time. The next is for wherever the playhead is by then, so requests never pile up."""
+    """One request is decoded at a time. The next is for wherever the clock is by then, so requests never pile up."""
 
     changed = Signal()
 
@@ -29,23 +43,22 @@ class Player(QObject):
         super().__init__(workspace)
         self._state, self._tasks = workspace.state, workspace.tasks
         self.picture: Picture | None = None
-        self.notice: tuple[str, str] | None = None
-        """A heading and a sentence on why there is no picture."""
-        self._source: tuple[str, tuple[Part, ...]] | None = None
-        self._recording = Recording([])
+        self.notice: Blank | None = None
+        self._source: tuple[str, View] | None = None
+        self._footage = Footage(View("", ()))
+        self._heard = Recording([])
         self._sound = Sound(self._tasks)
         self._height = self._decoded_height = _HEIGHTS[1]
-        self._decoding = False
-        self._jumps = self._jumps_shown = 0
-        self._steps = 0
-        self._ticked = 0.0
-        self._ticker = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
-        self._ticker.timeout.connect(self._tick)
+        self._decoding = self._stepped_back = False
+        self._restarts = self._steps = 0
+        self._earlier: list[Picture] = []
+        """In reverse play, what is still to be shown, in time order."""
         self._retry = QTimer(self, interval=_RETRY_MS, singleShot=True)
         self._retry.timeout.connect(self._fetch)
-        self._state.case_changed.connect(self._open)
-        self._state.jumped.connect(self._jump)
-        self._state.transport_changed.connect(self._follow_transport)
+        self._clock = Clock(self._state, self)
+        self._clock.ticked.connect(self._tick)
+        self._clock.restarted.connect(self._restart)
+        self._state.view_changed.connect(self._open)
         self._open()
 
     def fit(self, height: int) -> None:
@@ -63,100 +76,144 @@ class Player(QObject):
 
     def close(self) -> None:
         """Call once the tasks have ended."""
-        self._ticker.stop()
+        self._clock.stop()
         self._retry.stop()
         self._sound.stop()
-        self._recording.close()
+        self._footage.close()
 
     def _open(self) -> None:
         case = self._state.case
-        if (source := (case.id, case.parts) if case else None) != self._source:
-            previous = self._recording
+        main = View("", case.parts if case else ())
+        view = (main, *case.views)[self._state.view] if case else main
+        self._heard = Recording(main.videos)
+        if (source := (case.id if case else "", view)) != self._source:
+            previous = self._footage
             self._tasks.run(Lane.FRAMES, lambda _: previous.close())
-            self._source, self._recording = source, Recording(case.videos if case else [])
-            self._retry.stop()
+            self._source, self._footage = source, Footage(view)
             self._show(None, None)
-            self._jump()
+            self._clock.restart()
 
-    def _jump(self) -> None:
-        self._jumps += 1
-        self._steps = 0
+    def _restart(self) -> None:
+        self._restarts += 1
+        self._steps, self._stepped_back, self._earlier = 0, False, []
+        self._clock.held = True  # The clock waits for the picture, or the start of a clip would be missed.
         self._sound.stop()
+        self._retry.stop()
         self._fetch()
 
-    def _follow_transport(self) -> None:
-        self._sound.stop()
-        self._ticked = time.monotonic()
-        if self._state.playing:
-            self._ticker.start()
-        else:
-            self._ticker.stop()
-
     def _tick(self) -> None:
-        state, before, self._ticked = self._state, self._ticked, time.monotonic()
-        if self._decoding and self._jumps_shown != self._jumps and not self.notice:
-            return  # After a jump the clock waits for the picture, or the start of a clip would be missed.
-        at_us = state.playhead_us
-        state.advance(state.playhead_us + round((self._ticked - before) * state.speed * SECOND))
-        if state.marks and at_us < state.marks[1] - 1 <= state.playhead_us:
-            state.set_playing(False)
-            state.seek(state.marks[1] - 1)
-            state.reached_out.emit()
-        elif state.playhead_us >= state.last_us:
-            state.set_playing(False)
-        elif self.picture and state.speed == 1 and not state.muted:
-            self._sound.keep_up(self._recording, state.playhead_us)
+        state = self._state
+        if state.muted or state.backwards or not self._heard.duration_us or (self.notice and self.notice.unreadable):
+            self._sound.stop()
+        else:
+            self._sound.keep_up(self._heard, self._clock.now_us, state.speed, state.volume)
         self._fetch()
 
     def _fetch(self) -> None:
-        recording, time_us, height, jumps = self._recording, self._state.playhead_us, self._height, self._jumps
-        if not recording.duration_us:
-            self._show(None, ("No video", "This case has labels only. Its timeline and search work as usual."))
-        elif time_us >= recording.duration_us:
-            self._show(None, ("No video here", f"The video ends at {clock(recording.duration_us)}."))
-        elif self._decoding or self._retry.isActive():
+        state = self._state
+        time_us = self._clock.now_us if state.playing else state.playhead_us
+        if blank := self._blank_at(time_us):
+            self._show(None, blank)
+        if blank or self._retry.isActive():
+            self._arrive(time_us)
+        elif self.picture and state.backwards and state.speed <= _FASTEST_RUN and self._has_arrived():
+            self._rewind(self.picture, time_us)
+        elif self._decoding:
             return
-        elif self.picture and self.picture.covers(time_us) and self._decoded_height == height:
-            self._jumps_shown = jumps
-            if self._steps:
-                self._take_step(self.picture)
+        elif self.picture and self.picture.covers(time_us) and self._decoded_height == self._height:
+            self._arrive(time_us)
+            self._take_step(self.picture)
         else:
+            self._decode(time_us)
 
-            def decoded(picture: Picture) -> None:
-                if recording is self._recording:
-                    self._decoded_height, self._jumps_shown = height, jumps
-                    self._show(picture, None)
+    def _has_arrived(self) -> bool:
+        return bool(self.picture and self.picture.covers(self._state.playhead_us))
 
-            def failed(text: str) -> None:
-                if recording is self._recording:
-                    self._steps = 0
-                    self._retry.start()  # The drive that holds the file may come back.
-                    self._show(None, ("The video cannot be shown", text))
+    def _blank_at(self, time_us: int) -> Blank | None:
+        start_us, end_us = self._footage.start_us, self._footage.end_us
+        if start_us == end_us:
+            return Blank("No video", "This case has labels only. Its timeline and search work as usual.")
+        if time_us < start_us:
+            return Blank("No video here", f"This view starts at {clock(start_us)}.")
+        return Blank("No video here", f"The video ends at {clock(max(0, end_us))}.") if time_us >= end_us else None
 
-            self._decoding = True
-            self._tasks.run(
-                Lane.FRAMES,
-                lambda _: read_picture(recording, time_us, height),
-                decoded,
-                failed=failed,
-                ended=self._fetch_next,
-            )
+    def _arrive(self, time_us: int) -> None:
+        """What is on screen is right for this time."""
+        self._clock.held = False
+        if time_us != self._state.playhead_us:
+            self._state.advance(time_us)
 
-    def _fetch_next(self) -> None:
-        self._decoding = False
-        self._fetch()
+    def _decode(self, time_us: int) -> None:
+        restarts, height, ahead = self._restarts, self._height, time_us != self._state.playhead_us
+
+        def decoded(pictures: list[Picture]) -> None:
+            current = restarts == self._restarts
+            # A pause keeps the picture that the user paused on. While they drag, a late one is better than none.
+            if current or not ahead:
+                self._decoded_height = height
+                self._show(pictures[0], None)
+            if current:
+                self._arrive(time_us)
+
+        self._read([time_us], decoded)
+
+    def _rewind(self, picture: Picture, time_us: int) -> None:
+        while time_us < picture.start_us and self._earlier:
+            picture = self._earlier.pop()
+        self._show(picture, None)
+        self._arrive(max(picture.start_us, min(time_us, picture.end_us - 1)))
+        end_us, restarts = (self._earlier or [picture])[0].start_us, self._restarts
+        first_us = max(0, self._footage.start_us)
+        if end_us <= first_us:
+            return
+        self._clock.held = time_us < picture.start_us
+        if not self._decoding and len(self._earlier) < _RUN:
+
+            def decoded(pictures: list[Picture]) -> None:
+                if restarts == self._restarts:
+                    self._earlier[:0] = pictures
+
+            self._read(range(end_us - 1, first_us - 1, -round(_RUN_STEP_US * self._state.speed))[:_RUN][::-1], decoded)
+
+    def _read(self, times_us: Sequence[int], decoded: Callable[[list[Picture]], None]) -> None:
+        footage, height, restarts = self._footage, self._height, self._restarts
+
+        def failed(text: str) -> None:
+            if restarts == self._restarts:
+                self._steps = 0
+                self._retry.start()  # The drive that holds the file may come back.
+                self._show(None, Blank("The video cannot be shown", text, unreadable=True))
+
+        def ended() -> None:
+            self._decoding = False
+            self._fetch()
+
+        self._decoding = True
+        self._tasks.run(
+            Lane.FRAMES,
+            lambda _: footage.read(times_us, height),
+            lambda pictures: decoded(pictures) if footage is self._footage else None,
+            failed=failed,
+            ended=ended,
+        )
 
     def _take_step(self, picture: Picture) -> None:
+        if self._stepped_back:
+            self._stepped_back = False
+            self._state.advance(picture.start_us)
+        if not self._steps:
+            return
         forward = self._steps > 0
         self._steps -= 1 if forward else -1
         target_us = picture.end_us if forward else picture.start_us - 1
-        if 0 <= target_us < self._recording.duration_us:
+        if 0 <= target_us <= self._state.last_us and not self._blank_at(target_us):
+            self._stepped_back = not forward
             self._state.advance(target_us)
             self._fetch()
         else:
             self._steps = 0
 
-    def _show(self, picture: Picture | None, notice: tuple[str, str] | None) -> None:
+    def _show(self, picture: Picture | None, notice: Blank | None) -> None:
         if picture is not self.picture or notice != self.notice:
             self.picture, self.notice = picture, notice
             self.changed.emit()

@@ -11,6 +11,7 @@ from PySide6.QtCore import QIODevice
 from scrubline.domain.intervals import SECOND
 from scrubline.media.audio import AUDIO_RATE, BYTES_PER_SAMPLE
 from scrubline.media.recording import Recording
+from scrubline.media.tempo import at_speed
 from scrubline_desktop.tasks import Lane, Task, Tasks
 
 if TYPE_CHECKING:
@@ -20,33 +21,36 @@ _BYTES_PER_SECOND = AUDIO_RATE * BYTES_PER_SAMPLE
 _BUFFER_BYTES = _BYTES_PER_SECOND // 4
 _CHUNK_BYTES = _BYTES_PER_SECOND // 50
 _DRIFT_US = 80_000
+"""As the listener hears it, whatever the speed."""
 
 
 class Sound:
-    """The playhead is the clock: sound that falls behind it is dropped, and sound that runs ahead waits."""
+    """Sound that falls behind the player's clock is dropped, and sound that runs ahead waits."""
 
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._started = False
         self._playing: tuple[QAudioSink, QIODevice, Task] | None = None
         self._chunks: queue.Queue[bytes] = queue.Queue()
-        self._next_us = 0.0
+        self._start_us = self._taken_bytes = 0
 
-    def keep_up(self, recording: Recording, playhead_us: int) -> None:
-        """Call every few milliseconds during play."""
+    def keep_up(self, recording: Recording, clock_us: int, speed: float, volume: int) -> None:
+        """Call every few milliseconds during play, and `stop` before a jump or a change of speed."""
         if not self._started:
             self._started = True
-            self._start(recording, playhead_us)
+            self._start(recording, clock_us, speed)
         if not self._playing:
             return
         sink, device, _ = self._playing
+        sink.setVolume((volume / 100) ** 2)  # The ear hears amplitude on a curve.
+        due_us = (clock_us - self._start_us) / speed
         while not self._chunks.empty() and (free := sink.bytesFree()) >= _CHUNK_BYTES:
-            heard_us = self._next_us - (sink.bufferSize() - free) * SECOND / _BYTES_PER_SECOND
-            if heard_us > playhead_us + _DRIFT_US:
+            heard_us = (self._taken_bytes - (sink.bufferSize() - free)) * SECOND / _BYTES_PER_SECOND
+            if heard_us > due_us + _DRIFT_US:
                 break
             chunk = self._chunks.get()
-            self._next_us += len(chunk) * SECOND / _BYTES_PER_SECOND
-            if heard_us > playhead_us - _DRIFT_US:
+            self._taken_bytes += len(chunk)
+            if heard_us > due_us - _DRIFT_US:
                 device.write(chunk)
 
     def stop(self) -> None:
@@ -57,15 +61,15 @@ class Sound:
             sink.stop()
         self._started, self._playing = False, None
 
-    def _start(self, recording: Recording, start_us: int) -> None:
+    def _start(self, recording: Recording, start_us: int, speed: float) -> None:
         sink = _open_sink()
         if sink is None or not (device := sink.start()):
             return
         chunks = self._chunks = queue.Queue(50)
-        self._next_us = start_us
+        self._start_us, self._taken_bytes = start_us, 0
 
         def read(task: Task) -> None:
-            for data in recording.audio(start_us):
+            for data in at_speed(recording.audio(start_us), speed):
                 for at in range(0, len(data), _CHUNK_BYTES):
                     while not task.cancelled.is_set():
                         with suppress(queue.Full):

@@ -57,7 +57,7 @@ class Screen(QWidget):
         return place
 
     def _show(self) -> None:
-        heading, reason = self._player.notice or ("", "")
+        heading, reason, _ = self._player.notice or ("", "", False)
         self.heading.setText(heading)
         self.reason.setText(reason)
         self._notice.setVisible(bool(heading))
