@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from scrubline.domain.case import Case
-from scrubline_desktop.widgets.dialogs import pick_destination
+from scrubline.domain.identity import neutral_name
+from scrubline.library.documents import save_document
+from scrubline_desktop.tasks import Lane
 from scrubline_desktop.workspace import Workspace
 
-_CASE_FILES = "Case files (*.json)"
+if TYPE_CHECKING:
+    from scrubline_desktop.comparing.preview import Request
+
+_KINDS = {".pdf": "Report", ".csv": "Table", ".vtt": "Captions (VTT)", ".srt": "Captions (SRT)", ".json": "Case file"}
 
 
 class Documents:
@@ -19,11 +25,50 @@ class Documents:
         self._workspace, self._window = workspace, window
         self._library, self._state = workspace.library, workspace.state
 
-    def export_case(self, case: Case) -> None:
-        def export(out: Path) -> None:
-            self._workspace.change(
-                lambda _: self._library.export_case(case, out), lambda _: self._state.notify(f"Exported {out.name}.")
+    def export_case(self, case: Case, suffix: str) -> None:
+        def make(request: Request) -> bytes:
+            return self._library.document(case, **vars(request))
+
+        def write(request: Request, shown: bytes, out: Path) -> None:
+            if request.suffix == ".json":  # It names its videos from wherever it is saved.
+                self._library.export_case(case, out, identified=request.identified)
+            else:
+                save_document(shown, out)
+
+        self._preview("Export this case", _KINDS, suffix, neutral_name(case), make, write)
+
+    def export_times(self, case: Case, surgeon: str | None) -> None:
+        """Of the selected cases, or else of all those of the case's procedure."""
+        selection = self._state.selection
+
+        def make(request: Request) -> bytes:
+            selected = [one for one in self._library.cases() if one.id in selection]
+            cases = selected or self._library.peers(case, surgeon)
+            return self._library.times_document(cases, identified=request.identified)
+
+        whose = f"{len(selection):,} selected cases" if selection else "this procedure\u2019s cases"
+        title, kinds = f"Export the times of {whose}", {".csv": _KINDS[".csv"]}
+        self._preview(title, kinds, ".csv", "case-times", make, lambda _, shown, out: save_document(shown, out))
+
+    def _preview(
+        self,
+        title: str,
+        kinds: dict[str, str],
+        suffix: str,
+        stem: str,
+        make: Callable[[Request], bytes],
+        write: Callable[[Request, bytes, Path], object],
+    ) -> None:
+        from scrubline_desktop.comparing.preview import Preview  # Qt's PDF reader would slow the start.
+
+        tasks = self._workspace.tasks
+
+        def save(request: Request, shown: bytes, out: Path) -> None:
+            tasks.run(
+                Lane.CHANGES,
+                lambda _: write(request, shown, out),
+                lambda _: self._state.notify(f"Exported {out.name}."),
             )
 
-        name = re.sub(r"[^\w -]+", "", case.name).strip()[:80] or "case"
-        pick_destination(self._window, "Export case file", _CASE_FILES, f"{name}.json", export)
+        self._state.set_playing(False)
+        Preview(self._window, tasks, title, kinds, make, save, stem).open_at(suffix)

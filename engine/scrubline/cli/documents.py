@@ -5,13 +5,17 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 
+from scrubline.cli.terminal import tell
 from scrubline.formats.actdt import twin_fields
 from scrubline.library import Library
+from scrubline.library.documents import LEFT_OUT
 
 
 def export(options: Namespace) -> None:
     with Library(options.library) as library:
-        library.export_case(options.case, options.out)
+        library.export_case(options.case, options.out, identified=options.identified, as_recorded=options.as_recorded)
+    if not options.identified:
+        tell(f"Left out: {LEFT_OUT}; --identified keeps them.")
 
 
 def twins(options: Namespace) -> None:

@@ -1,15 +1,13 @@
 """A library of cases. Each of its parts adds one family of calls."""
 
 from scrubline.library.analysing import Analysing
-from scrubline.library.comparing import Comparing
 from scrubline.library.corrections import Corrections
 from scrubline.library.documents import Documents
 from scrubline.library.likeness import Likeness
 from scrubline.library.organising import Organising
-from scrubline.library.pictures import Pictures
 from scrubline.library.recordings import Recordings
 from scrubline.library.searching import Searching
 
 
-class Library(Analysing, Comparing, Corrections, Documents, Likeness, Organising, Pictures, Recordings, Searching):
+class Library(Analysing, Corrections, Documents, Likeness, Organising, Recordings, Searching):
     """One process at a time may open a library; any of its threads may call it. Failures are `ScrublineError`s."""
