@@ -39,7 +39,8 @@ class ComparePage(QWidget):
         self.side_by_side.pairing.set_active(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.side_by_side.pairing.set_active(False)
+        if self.layout():
+            self.side_by_side.pairing.set_active(False)
 
     def _build(self) -> None:
         workspace, actions, state = self._workspace, self._actions, self._workspace.state
