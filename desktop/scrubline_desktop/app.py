@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 from scrubline.domain.errors import LibraryError
 from scrubline.library import Library
 from scrubline_desktop import theme
+from scrubline_desktop.shell.appearance import Appearance, system_is_light
 from scrubline_desktop.state import Tone
 from scrubline_desktop.tasks import explain
 from scrubline_desktop.widgets.dialogs import Choice, Dialog
@@ -24,16 +25,18 @@ def run(folder: Path | None) -> int:
     app = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(app, QApplication)
     app.setApplicationName("Scrubline")
-    theme.apply(app)
     try:
         library = Library(folder)
     except LibraryError as error:
         print(f"scrubline: {error}", file=sys.stderr, flush=True)
+        theme.apply(app, light=system_is_light())
         if app.platformName() not in ("offscreen", "minimal"):  # There, nobody could close a dialog.
             Dialog(None, "The library cannot be opened", [explain(error)], Choice("Close", style="primary")).exec()
         return 1
     with library:
-        window = Window(library)
+        appearance = Appearance(library.folder)
+        appearance.apply()
+        window = Window(library, appearance)
         try:
             return _show(app, window)
         finally:

@@ -60,6 +60,7 @@ class ViewState(QObject):
     reached_out = Signal()
     """Play has come to the out mark, and is not looping. If it started inside the marks, it has paused there."""
     view_changed = Signal()
+    """Also emitted with `case_changed`."""
     hits_changed = Signal()
     activity_changed = Signal()
     noticed = Signal(Notice)
@@ -213,6 +214,7 @@ class ViewState(QObject):
 
     def set_looping(self, looping: bool) -> None:
         self.looping = looping
+        self.commands_changed.emit()
         self.transport_changed.emit()
 
     def loop_range(self) -> Range:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtCore import QByteArray, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QIcon, QIconEngine, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
@@ -97,11 +97,14 @@ def colours() -> Colours:
 
 
 def apply(app: QApplication, *, light: bool = False) -> None:
+    if app.property("light") is None:
+        app.setStyle("Fusion")
+        app.setFont(font())
+        app.setWindowIcon(QIcon(_drawn("logo", DARK.muted, 256)))
+    elif app.property("light") == light:
+        return
     app.setProperty("light", light)
     ink = colours()
-    app.setStyle("Fusion")
-    app.styleHints().setColorScheme(Qt.ColorScheme.Light if light else Qt.ColorScheme.Dark)
-    app.setFont(font())
     role = QPalette.ColorRole
     palette = QPalette(QColor(ink.raised), QColor(ink.base))
     for roles, colour in (
@@ -118,7 +121,6 @@ def apply(app: QApplication, *, light: bool = False) -> None:
     names = {name.upper(): colour for name, colour in vars(ink).items()}
     style = Template("".join(sheet.read_text("utf-8") for sheet in sheets))
     app.setStyleSheet(style.substitute(names, STAGE=STAGE, ICONS=_ICONS.as_posix()))
-    app.setWindowIcon(icon("logo"))
 
 
 def font(pixels: int = 13, weight: QFont.Weight = QFont.Weight.Normal, *, even_digits: bool = False) -> QFont:
@@ -145,21 +147,36 @@ def label_colour(label: str, procedure: Procedure) -> QColor:
     return QColor(_LABEL_COLOURS[zlib.crc32(name.encode(errors="replace")) % len(_LABEL_COLOURS)])
 
 
+@cache
 def icon(name: str, ink: str = "muted") -> QIcon:
-    """`ink` names one of the `Colours`."""
-    return _icon(name, getattr(colours(), ink), colours().edge)
+    """`ink` names one of the `Colours`. The icon follows the appearance, and is sharp at any size."""
+    return QIcon(_Drawing(name, ink))
+
+
+class _Drawing(QIconEngine):
+    def __init__(self, name: str, ink: str) -> None:
+        super().__init__()
+        self._name, self._ink = name, ink
+
+    def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
+        on = state == QIcon.State.On and self._ink == "muted"
+        ink = "edge" if mode == QIcon.Mode.Disabled else "accent" if on else self._ink
+        return _drawn(self._name, getattr(colours(), ink), min(size.width(), size.height()))
+
+    def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
+        side = min(rect.width(), rect.height())
+        square = QRect(rect.x() + (rect.width() - side) // 2, rect.y() + (rect.height() - side) // 2, side, side)
+        painter.drawPixmap(square, self.pixmap(square.size() * painter.device().devicePixelRatioF(), mode, state))
+
+    def clone(self) -> QIconEngine:
+        return _Drawing(self._name, self._ink)
 
 
 @cache
-def _icon(name: str, colour: str, disabled: str) -> QIcon:
-    drawing = (_ICONS / f"{name}.svg").read_text(encoding="utf-8")
-    result = QIcon()
-    for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Disabled, disabled)):
-        renderer = QSvgRenderer(QByteArray(drawing.replace("currentColor", ink).encode()))
-        for size in (16, 18, 36, 56, 128):
-            pixmap = QPixmap(size, size)
-            pixmap.fill(Qt.GlobalColor.transparent)
-            with QPainter(pixmap) as painter:
-                renderer.render(painter)
-            result.addPixmap(pixmap, mode)
-    return result
+def _drawn(name: str, colour: str, side: int) -> QPixmap:
+    drawing = (_ICONS / f"{name}.svg").read_text(encoding="utf-8").replace("currentColor", colour)
+    pixmap = QPixmap(side, side)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(QByteArray(drawing.encode())).render(painter)
+    return pixmap

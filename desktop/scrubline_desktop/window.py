@@ -2,34 +2,58 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QMimeData, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget
+from PySide6.QtCore import QEvent, QMimeData, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from scrubline.library import Library
 from scrubline_desktop.analysis import Analyses
 from scrubline_desktop.browsing.operations import Organising
-from scrubline_desktop.browsing.page import LibraryPage
+from scrubline_desktop.commands import REVIEW_ONLY
+from scrubline_desktop.commands.case import CaseCommand
+from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
+from scrubline_desktop.commands.search import SearchCommand
+from scrubline_desktop.commands.spec import Command
+from scrubline_desktop.commands.window import PageCommand, PanelCommand
 from scrubline_desktop.comparing.documents import Documents
-from scrubline_desktop.comparing.page import ComparePage
 from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.exporting.operations import Exporting
 from scrubline_desktop.intake.operations import Intake
+from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Player
+from scrubline_desktop.shell.appearance import Appearance
+from scrubline_desktop.shell.key_sheet import key_sheet
+from scrubline_desktop.shell.keyboard import is_typing
+from scrubline_desktop.shell.pages import Destination, Pages, Rail
+from scrubline_desktop.shell.review import ReviewPage
 from scrubline_desktop.state import Page, ViewState
-from scrubline_desktop.widgets.basics import column, frame
+from scrubline_desktop.watching.captions import CaptionsPane
+from scrubline_desktop.watching.commentary import Commentary
+from scrubline_desktop.watching.floating import FloatingControls
+from scrubline_desktop.watching.go_to import ask_time
+from scrubline_desktop.watching.transport import Transport
+from scrubline_desktop.widgets.basics import bound, button, frame, row
 from scrubline_desktop.widgets.case_bar import AnalysisBar, CaseHeader, ProcedureBar
 from scrubline_desktop.widgets.case_list import CaseList
 from scrubline_desktop.widgets.chat import Chat
-from scrubline_desktop.widgets.menus import build_menus, key_sheet
-from scrubline_desktop.widgets.screen import Commentary, Screen, Transport
+from scrubline_desktop.widgets.menus import build_menus
+from scrubline_desktop.widgets.screen import Screen
 from scrubline_desktop.widgets.timeline import TimelinePanel
 from scrubline_desktop.widgets.toasts import Toasts
 from scrubline_desktop.widgets.welcome import Welcome
 from scrubline_desktop.workspace import Workspace
+
+if TYPE_CHECKING:
+    from scrubline_desktop.browsing.page import LibraryPage
+    from scrubline_desktop.comparing.page import ComparePage
+
+_NEED_THE_CHAT = {*SearchCommand, CaseCommand.SEARCH_THESE} - {SearchCommand.ESCAPE}
+_TABS = {"Cases": PanelCommand.CASES, "Search": PanelCommand.SEARCH, "Captions": PanelCommand.CAPTIONS}
 
 
 class Window(QMainWindow):
@@ -45,16 +69,19 @@ class Window(QMainWindow):
     exporting: Exporting
     documents: Documents
     timeline: TimelinePanel
-    library_page: LibraryPage
-    compare_page: ComparePage
     chat: Chat
+    captions: CaptionsPane
+    video: Screen
+    review: ReviewPage
+    appearance: Appearance
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, appearance: Appearance | None = None) -> None:
         super().__init__()
         # No case is named in the title, which task bars and screen sharing show.
         self.setWindowTitle("Scrubline")
         self.setAcceptDrops(True)
         self.resize(1366, 768)
+        self.appearance = appearance or Appearance(library.folder)
         self.workspace = Workspace(library, self)
         state = self.state = self.workspace.state
         self.player = Player(self.workspace)
@@ -64,25 +91,38 @@ class Window(QMainWindow):
         self.organising = Organising(self.workspace, self)
         self.exporting = Exporting(self.workspace, self)
         self.documents = Documents(self.workspace, self)
-        actions = self.commands = build_menus(self, lambda command: command.value.run(self))
+        actions = self.commands = build_menus(self, self._run)
 
         self.welcome = Welcome(actions)
         self.case_list = CaseList(state, self.analyses, actions)
         self.header = CaseHeader(state, actions)
         self.procedure_bar = ProcedureBar(state, self.analyses)
         self.analysis_bar = AnalysisBar(state, self.analyses)
-        self.video = Screen(state, self.player)
-        self.commentary = Commentary(state)
+        self._cues = Cues(state)
+        self.video = Screen(state, self.player, self._cues, actions)
+        self.commentary = Commentary(state, self._cues)
         self.transport = Transport(state, actions)
         self.timeline = TimelinePanel(self.workspace, self.editing, actions)
         self.chat = Chat(self.workspace, actions)
-        self.library_page = LibraryPage(self.workspace, self.organising, actions)
-        self.compare_page = ComparePage(self.workspace, actions)
-        self._review = self._lay_out()
-        self._pages = QStackedWidget()
-        for page in (self.welcome, self._review, self.library_page, self.compare_page):
-            self._pages.addWidget(page)
-        self.setCentralWidget(self._pages)
+        self.captions = CaptionsPane(state)
+        if hasattr(self.editing, "attach"):
+            self.editing.attach(self.video)
+        above = (self.header, self.procedure_bar, self.analysis_bar)
+        below = (self.commentary, self.transport, self.timeline)
+        self.review = ReviewPage(self.case_list, above, self.video, below, (self.chat, self.captions))
+
+        destinations = {
+            Page.REVIEW: Destination(PageCommand.REVIEW, lambda: self.review),
+            Page.LIBRARY: Destination(CaseCommand.LIBRARY, lambda: self.library_page),
+            Page.COMPARE: Destination(DocumentCommand.COMPARE, lambda: self.compare_page),
+        }
+        self._pages, self.rail = Pages(destinations), Rail(state, destinations, actions)
+        self._pages.addWidget(self.welcome)
+        self._pages.get(Page.REVIEW)
+        self.setCentralWidget(frame(row(self.rail, self._pages, spacing=0)))
+        self.tabs = {name: bound(button(name, style="tab"), actions[command]) for name, command in _TABS.items()}
+        self._tabs = frame(row(*self.tabs.values(), spacing=2))
+        self.menuBar().setCornerWidget(self._tabs)
         self.toasts = Toasts(state, self)
 
         self.chat.hit_clicked.connect(self.video.setFocus)
@@ -90,26 +130,68 @@ class Window(QMainWindow):
         self.case_list.view.pressed.connect(lambda _: self.video.setFocus())
         state.library_changed.connect(self._show_page)
         state.page_changed.connect(self._show_page)
-        for changed in (state.commands_changed, state.page_changed, state.marks_changed, state.timeline_changed):
-            changed.connect(self._enable_commands)
-        for changed in (state.library_changed, state.case_changed, state.activity_changed, self.analyses.changed):
+        for changed in (
+            *(state.commands_changed, state.page_changed, state.marks_changed, state.timeline_changed),
+            *(state.library_changed, state.case_changed, state.activity_changed, self.analyses.changed),
+        ):
             changed.connect(self._enable_commands)
         self.procedure_bar.refresh()
         self.analysis_bar.refresh()
         self._enable_commands()
         self._show_page()
 
+    @cached_property
+    def library_page(self) -> LibraryPage:
+        from scrubline_desktop.browsing.page import LibraryPage
+
+        return LibraryPage(self.workspace, self.organising, self.commands)
+
+    @cached_property
+    def compare_page(self) -> ComparePage:
+        from scrubline_desktop.comparing.page import ComparePage
+
+        return ComparePage(self.workspace, self.commands)
+
+    @cached_property
+    def floating(self) -> FloatingControls:
+        return FloatingControls(self.video, self.state, self._cues, self.commands)
+
     def choose_procedure(self) -> None:
         if self.state.case:
+            self.set_full_screen(False)
             self.analyses.choose(self.state.case)
             self.procedure_bar.choice.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def escape(self) -> None:
-        if not self.chat.cancel():
-            self.video.setFocus()
+        if self.isFullScreen():
+            self.set_full_screen(False)
+        elif not self.chat.cancel():
+            self._anchor().setFocus()
+
+    def set_full_screen(self, full: bool) -> None:
+        if full != self.isFullScreen():
+            self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+
+    def toggle_captions(self) -> None:
+        """The pane gives way to search again."""
+        showing = self.review.pane is not self.captions or self.isFullScreen()
+        self.set_full_screen(False)
+        self.review.show_pane(self.captions if showing else self.chat)
+        (self.captions if showing else self.video).setFocus()
+
+    def ask_time(self) -> None:
+        ask_time(self, self.state)
 
     def show_keys(self) -> None:
         key_sheet(self, self.commands).open()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and is_typing(event):
+            event.accept()
+            return True
+        if event.type() == QEvent.Type.WindowStateChange:
+            self._follow_full_screen()
+        return super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _local_files(event.mimeData()):
@@ -133,29 +215,45 @@ class Window(QMainWindow):
         self.player.close()
         event.accept()
 
-    def _lay_out(self) -> QSplitter:
-        above = (self.header, self.procedure_bar, self.analysis_bar)
-        centre = column(*above, self.video, self.commentary, self.transport, self.timeline, spacing=0)
-        centre.setStretchFactor(self.video, 1)
-        review = QSplitter(handleWidth=1, childrenCollapsible=False)
-        for panel in (self.case_list, frame(centre), self.chat):
-            review.addWidget(panel)
-        review.setStretchFactor(1, 1)
-        review.setSizes([240, 776, 348])
-        return review
+    def _run(self, command: Command) -> None:
+        if command in _NEED_THE_CHAT:
+            self.set_full_screen(False)
+            self.review.show_pane(self.chat)
+        command.value.run(self)
+        self._enable_commands()
+
+    def _anchor(self) -> QWidget:
+        page = self._pages.currentWidget()
+        return self.video if page is self.review else page
 
     def _show_page(self) -> None:
-        pages = {Page.REVIEW: self._review, Page.LIBRARY: self.library_page, Page.COMPARE: self.compare_page}
-        page = pages[self.state.page] if self.state.cases else self.welcome
-        anchor = self.video if page is self._review else page
+        page = self._pages.get(self.state.page) if self.state.cases else self.welcome
         if self._pages.currentWidget() is not page or not self.isVisible():
+            self.set_full_screen(False)
             self._pages.setCurrentWidget(page)
-            self.toasts.float_over(anchor)
-            anchor.setFocus()
+            self.rail.setVisible(page is not self.welcome)
+            self._tabs.setVisible(page is self.review)
+            self.toasts.float_over(self._anchor())
+            self._anchor().setFocus()
+
+    def _follow_full_screen(self) -> None:
+        """The system can start and end full screen too."""
+        only = self.isFullScreen() and self._anchor() is self.video
+        if only != self.menuBar().isHidden():
+            self.menuBar().setHidden(only)
+            self.rail.setHidden(only)
+            self.review.show_picture_only(only)
+            self.floating.use(only)
+            self.video.setFocus()
+            self._enable_commands()
 
     def _enable_commands(self) -> None:
+        reviewing = self.state.page == Page.REVIEW
         for command, action in self.commands.items():
-            action.setEnabled(command.value.enabled(self))
+            spec = command.value
+            action.setEnabled((reviewing or command not in REVIEW_ONLY) and spec.enabled(self))
+            if spec.checked:
+                action.setChecked(spec.checked(self))
         self.commands[EditCommand.UNDO].setText(f"Undo {(self.state.last_change or '').lower()}".strip())
 
 

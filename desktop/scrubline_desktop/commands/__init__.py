@@ -8,17 +8,24 @@ from scrubline_desktop.commands.pictures import PictureCommand
 from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.commands.spec import Command
-from scrubline_desktop.commands.window import WindowCommand
+from scrubline_desktop.commands.window import PageCommand, PanelCommand, WindowCommand
 
 _FAMILIES: tuple[type[Command], ...] = (
+    PageCommand,
     FileCommand,
+    CaseCommand,
     PictureCommand,
     DocumentCommand,
-    EditCommand,
-    CaseCommand,
+    PanelCommand,
     PlayCommand,
+    EditCommand,
     SearchCommand,
     WindowCommand,
 )
 
 COMMANDS = [command for family in _FAMILIES for command in family]
+
+REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *EditCommand} - {
+    command for command in EditCommand if command.name in ("UNDO", "REDO")
+}
+"""These act on what the review page shows, so they are off on the other pages."""

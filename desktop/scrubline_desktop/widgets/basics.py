@@ -9,6 +9,7 @@ from typing import TypeVar
 from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QBoxLayout,
     QFrame,
     QHBoxLayout,
@@ -18,6 +19,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyle,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -26,6 +28,7 @@ from PySide6.QtWidgets import (
 from scrubline_desktop import theme
 
 Box = TypeVar("Box", bound=QBoxLayout)
+Pressable = TypeVar("Pressable", bound=QAbstractButton)
 Item = QWidget | QLayout | None
 """In a row or column, None is a gap that stretches."""
 Margins = tuple[int, int, int, int]
@@ -76,12 +79,21 @@ class Line(Text):
 class Glyph(QLabel):
     def __init__(self, name: str, colour: str = "muted", size: int = 18) -> None:
         super().__init__()
-        self._size = size
-        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._size = QSize(size, size)
+        self.setMinimumSize(self._size)
         self.show_icon(name, colour)
 
     def show_icon(self, name: str, colour: str) -> None:
-        self.setPixmap(theme.icon(name, colour).pixmap(self._size))
+        self._icon = theme.icon(name, colour)
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return self._size
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            place = QStyle.alignedRect(self.layoutDirection(), Qt.AlignmentFlag.AlignCenter, self._size, self.rect())
+            self._icon.paint(painter, place)
 
 
 class ProgressLine(QProgressBar):
@@ -157,13 +169,14 @@ def plain_tip(*lines: str) -> str:
     return "<qt>" + "<br>".join(html.escape(line).replace(" ", "&nbsp;" if len(line) < 70 else " ") for line in lines)
 
 
-def button(text: str, clicked: Callable[[], object], style: str = "", icon: str = "") -> QPushButton:
+def button(text: str, clicked: Callable[[], object] | None = None, style: str = "", icon: str = "") -> QPushButton:
     made = QPushButton(text.replace("&", "&&"))
     made.setObjectName(style)
     if icon:
         made.setText(f" {made.text()}")  # A style sheet cannot set the gap after an icon.
         made.setIcon(theme.icon(icon, "on_accent" if style == "primary" else "muted"))
-    made.clicked.connect(lambda: clicked())
+    if clicked:
+        made.clicked.connect(lambda: clicked())
     _make_pressable(made)
     return made
 
@@ -184,10 +197,20 @@ def icon_button(icon: str, tip: str, clicked: Callable[[], object] | None = None
 
 
 def action_button(icon: str, action: QAction, style: str = "") -> QToolButton:
+    return bound(icon_button(icon, "", style=style), action)
+
+
+def bound(made: Pressable, action: QAction) -> Pressable:
+    """The button runs the action, is enabled and ticked as the action is, and tells its key."""
     key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    made = icon_button(icon, action.iconText() + (f"  ({key})" if key else ""), action.trigger, style)
+    made.setToolTip(action.iconText() + (f"  ({key})" if key else ""))
+    made.setAccessibleName(made.toolTip())
     made.setEnabled(action.isEnabled())
+    made.setCheckable(action.isCheckable())
+    made.setChecked(action.isChecked())
     action.enabledChanged.connect(made.setEnabled)
+    action.toggled.connect(made.setChecked)
+    made.clicked.connect(lambda: action.trigger())
     return made
 
 

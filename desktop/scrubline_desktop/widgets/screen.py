@@ -1,23 +1,29 @@
-"""The picture, the words under it, and the controls."""
+"""The picture."""
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from functools import partial
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QPushButton, QSizePolicy, QWidget
 
-from scrubline.domain.captions import COMPOSED, describe, sentence_case
-from scrubline.domain.intervals import SECOND, clock
-from scrubline.domain.spans import OriginKind, Span, Track
+from scrubline.domain.spans import Track
 from scrubline_desktop import theme
+from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.commands.play import PlayCommand
-from scrubline_desktop.playback.player import Player
-from scrubline_desktop.state import SPEEDS, ViewState
-from scrubline_desktop.widgets.basics import DOT, Glyph, Line, Text, action_button, column, frame, icon_button, row
+from scrubline_desktop.playback.cues import Cues
+from scrubline_desktop.playback.player import Blank, Player
+from scrubline_desktop.state import ViewState
+from scrubline_desktop.watching.boxes import Box, boxes_of, paint_boxes
+from scrubline_desktop.widgets.basics import Glyph, Text, bound, button, column, discard, frame, row
 from scrubline_desktop.widgets.menus import Actions
+
+_MOST_ZOOM = 8
+_ZOOM_STEP = 2**0.5
+_PAN_STEP = 0.15
+_WHEEL_NOTCH = 120
+_MIDDLE = QPointF(0.5, 0.5)
 
 
 class Screen(QWidget):
@@ -26,18 +32,39 @@ class Screen(QWidget):
     view_changed = Signal()
     """The picture lies elsewhere in the widget: it was zoomed, panned or resized."""
 
-    def __init__(self, state: ViewState, player: Player) -> None:
+    def __init__(self, state: ViewState, player: Player, cues: Cues, actions: Actions) -> None:
         super().__init__()
-        self._state, self._player = state, player
+        self._state, self._player, self._cues = state, player, cues
+        self._full_screen = actions[PlayCommand.FULL_SCREEN]
+        self.zoom = 1.0
+        self.boxes_shown = False
+        self._centre = _MIDDLE
+        """The point of the picture that is in the middle of the widget."""
+        self._shape = QSize(16, 9)
+        self._looking_at: tuple[str, int] | None = None
+        self._pressed: QPointF | None = None
+        self._dragging = False
+        self.setObjectName("screen")
         self.setAccessibleName("Video")
         self.setMinimumSize(320, 140)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMouseTracking(True)
         self.heading, self.reason = Text("", "heading", centred=True), Text("", "muted", wrap=True, centred=True)
-        self._notice = frame(column(None, Glyph("no-video", "faint", 36), self.heading, self.reason, None))
-        self.setLayout(column(self._notice, margins=(40, 0, 40, 0)))
+        self.find_video = button("Find the video…", actions[FileCommand.RELINK].trigger, "primary")
+        find = row(None, self.find_video, None)
+        self._notice = frame(column(Glyph("no-video", "faint", 36), self.heading, self.reason, find))
+        self.view_buttons: list[QPushButton] = []
+        self._views = row(spacing=4)
+        self.fit_button = bound(button("", style="over"), actions[PlayCommand.FIT])
+        self.box_note = Text(style="over")
+        top, bottom = row(self._views, None, self.fit_button), row(self.box_note, None)
+        self.setLayout(column(top, None, self._notice, None, bottom, spacing=0, margins=(10, 10, 10, 10)))
         player.changed.connect(self._show)
+        cues.changed.connect(self._show_boxes)
+        state.view_changed.connect(self._show_views)
+        self._show_views()
         self._show()
 
     def to_picture(self, point: QPointF) -> QPointF:
@@ -49,143 +76,115 @@ class Screen(QWidget):
         place = self._place()
         return place.topLeft() + QPointF(point.x() * place.width(), point.y() * place.height())
 
-    def _place(self) -> QRectF:
-        picture = self._player.picture
-        size = QSizeF(picture.image.size() if picture else self.size())
-        place = QRectF(QPointF(), size.scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio))
-        place.moveCenter(QRectF(self.rect()).center())
-        return place
+    def zoom_by(self, steps: float, around: QPointF | None = None) -> None:
+        """The part of the picture at `around` stays there."""
+        around = QRectF(self.rect()).center() if around is None else around
+        held = self.to_picture(around)
+        self.zoom = round(max(1, min(_MOST_ZOOM, self.zoom * _ZOOM_STEP**steps)), 3)
+        self._slide(around - self.from_picture(held))
 
-    def _show(self) -> None:
-        heading, reason, _ = self._player.notice or ("", "", False)
-        self.heading.setText(heading)
-        self.reason.setText(reason)
-        self._notice.setVisible(bool(heading))
-        self.update()
+    def fit(self) -> None:
+        self.zoom = 1
+        self._slide(QPointF())
+
+    def pan(self, right: int, down: int) -> None:
+        self._slide(QPointF(right * self.width(), down * self.height()) * -_PAN_STEP)
+
+    def toggle_boxes(self) -> None:
+        self.boxes_shown = not self.boxes_shown
+        self._show_boxes()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.STAGE))
             if picture := self._player.picture:
-                size = picture.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-                left, top = (self.width() - size.width()) // 2, (self.height() - size.height()) // 2
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(QRect(left, top, size.width(), size.height()), picture.image)
+                painter.drawImage(self._place(), picture.image)
+                paint_boxes(painter, self._boxes(), QRectF(self.rect()), self.from_picture)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._player.fit(round(self.height() * self.devicePixelRatioF()))
-        self.view_changed.emit()
+        self._slide(QPointF())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self._player.picture:
+            self.zoom_by(event.angleDelta().y() / _WHEEL_NOTCH / 2, event.position())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
+            self._pressed, self._dragging = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None:
+            moved = event.position() - self._pressed
+            if self._dragging or moved.manhattanLength() >= QApplication.startDragDistance():
+                self._pressed, self._dragging = event.position(), True
+                self._slide(moved)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is not None and not self._dragging:
             self._state.set_playing(not self._state.playing)
+        self._pressed = None
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._state.set_playing(not self._state.playing)  # This takes back the first click.
+            self._full_screen.trigger()
 
-class Commentary(QWidget):
-    """What the timeline says at the playhead: the twin, and any words spoken or written."""
+    def _place(self) -> QRectF:
+        size = QSizeF(self._shape).scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio) * self.zoom
+        corner = QPointF(self._centre.x() * size.width(), self._centre.y() * size.height())
+        return QRectF(QRectF(self.rect()).center() - corner, size)
 
-    def __init__(self, state: ViewState) -> None:
-        super().__init__()
-        self._state = state
-        self._spans: dict[Track, list[Span]] = {}
-        self._swatch = QFrame()
-        self._swatch.setFixedSize(4, 34)
-        self.phase, self.twin, self.caption = Line(style="strong"), Line(), Line(style="small")
-        self._origin = Text(style="small")
-        self._top, self._bottom = row(self.phase, None, self._origin, spacing=10), row(self.caption)
-        lines = column(self._top, self._bottom, spacing=2)
-        self.setLayout(row(self._swatch, lines, spacing=10, margins=(16, 8, 16, 8)))
-        state.timeline_changed.connect(self._read)
-        state.playhead_moved.connect(self._show)
-        self._read()
+    def _slide(self, by: QPointF) -> None:
+        """Move the picture, but never so far that more of the stage shows."""
 
-    def _read(self) -> None:
-        timeline = self._state.timeline
-        self._spans = {track: timeline.spans(track) if timeline else [] for track in Track}
-        # A composed caption only repeats the twin.
-        self._spans[Track.CAPTIONS] = [span for span in self._spans[Track.CAPTIONS] if span.origin != COMPOSED]
-        # The twin has the second line unless the case has words for it, so it stays in one place during play.
-        has_words = bool(self._spans[Track.CAPTIONS] or self._spans[Track.TRANSCRIPT])
-        self._top.removeWidget(self.twin)
-        self._bottom.removeWidget(self.twin)
-        (self._top if has_words else self._bottom).insertWidget(1, self.twin)
-        self.caption.setVisible(has_words)
-        self._show()
+        def kept(fraction: float, room: float, length: float) -> float:
+            edge = min(0.5, room / length / 2)
+            return max(edge, min(1 - edge, fraction))
 
-    def _at(self, track: Track) -> list[Span]:
-        spans, now = self._spans[track], self._state.playhead_us
-        return [span for span in spans[: bisect_right(spans, now, key=lambda span: span.start_us)] if span.end_us > now]
+        place, to = self._place(), self.to_picture(QRectF(self.rect()).center() - by)
+        self._centre = QPointF(kept(to.x(), self.width(), place.width()), kept(to.y(), self.height(), place.height()))
+        self.fit_button.setText(f"Zoom {self.zoom:.0%}  \u00b7  Fit")
+        self.fit_button.setVisible(self.zoom > 1)
+        self._player.fit(round(self.height() * self.zoom * self.devicePixelRatioF()))
+        self.view_changed.emit()
+        self.update()
 
     def _show(self) -> None:
-        timeline = self._state.timeline
-        stages = self._at(Track.PHASES)[-1:] + self._at(Track.STEPS)[-1:] or self._at(Track.SCENES)[-1:]
-        actions = self._at(Track.ACTIONS)
-        clauses, colour = [], theme.colours().line
-        if timeline:
-            procedure = timeline.procedure
-            entries = sorted(dict.fromkeys(span.entry for span in actions), key=procedure.is_background)
-            clauses = [describe(entry, procedure) for entry in entries]
-            colour = theme.label_colour(stages[0].entry.label, procedure).name() if stages else colour
-        spoken = [f"\u201c{span.entry.label}\u201d" for span in self._at(Track.TRANSCRIPT)[-1:]]
-        written = [span.entry.label for span in self._at(Track.CAPTIONS)[-1:]]
-        nothing = "" if not timeline or stages or clauses else "Nothing is labelled here"
-        self.phase.setText(sentence_case(DOT.join(span.entry.label for span in stages)))
-        self.phase.setVisible(bool(stages))
-        self.twin.setText(sentence_case("; ".join(clauses)) or nothing)
-        self.twin.setVisible(bool(nothing or self._spans[Track.ACTIONS]))
-        self.caption.setText(DOT.join(spoken + written))
-        guessed = any(span.origin.kind == OriginKind.MODEL for span in stages + actions)
-        self._origin.setText(theme.ORIGIN_NAMES[OriginKind.MODEL] if guessed else "")
-        if self._swatch.styleSheet() != (style := f"background: {colour}; border-radius: 2px"):
-            self._swatch.setStyleSheet(style)
+        picture, notice = self._player.picture, self._player.notice or Blank("", "")
+        self.heading.setText(notice.heading)
+        self.reason.setText(notice.reason)
+        self.find_video.setVisible(notice.unreadable)
+        self._notice.setVisible(bool(notice.heading))
+        if picture and picture.image.size() != self._shape:
+            self._shape = picture.image.size()
+            self._slide(QPointF())
+        self.update()
 
+    def _boxes(self) -> list[Box]:
+        return boxes_of(self._cues.on(Track.ACTIONS)) if self.boxes_shown and not self._state.view else []
 
-class Transport(QFrame):
-    def __init__(self, state: ViewState, actions: Actions) -> None:
-        super().__init__()
-        self.setObjectName("strip")
-        self._state = state
-        self.play = action_button("play", actions[PlayCommand.PLAY], "round")
-        self._mute = action_button("sound", actions[PlayCommand.MUTE])
-        self.time, self._duration = Text(), Text(style="muted")
-        self.time.setFont(theme.font(14, QFont.Weight.DemiBold, even_digits=True))
-        self._speed = icon_button("", "Speed  ([ and ])")
-        self._speed.setFixedWidth(52)
-        self._speed.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        speeds = QMenu(self)
-        for speed in SPEEDS:
-            speeds.addAction(f"{speed:g}\u00d7", partial(state.set_speed, speed))
-        self._speed.setMenu(speeds)
-        middle = row(
-            action_button("previous-phase", actions[PlayCommand.PREVIOUS_PHASE]),
-            action_button("previous-frame", actions[PlayCommand.PREVIOUS_FRAME]),
-            self.play,
-            action_button("next-frame", actions[PlayCommand.NEXT_FRAME]),
-            action_button("next-phase", actions[PlayCommand.NEXT_PHASE]),
-            spacing=6,
-        )
-        sides = frame(row(self.time, self._duration, None, spacing=6)), frame(row(None, self._speed, self._mute))
-        for side in sides:
-            # Equal sides keep the play button still as the time's text changes.
-            side.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-            side.setMinimumWidth(150)
-        layout = row(sides[0], middle, sides[1], margins=(16, 7, 12, 3))
-        layout.setStretch(0, 1)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
-        state.playhead_moved.connect(self._show_time)
-        state.transport_changed.connect(self._show)
-        self._show()
+    def _show_boxes(self) -> None:
+        self.box_note.setVisible(self.boxes_shown)
+        none = "Boxes belong to the main view" if self._state.view else "No boxes at this moment"
+        self.box_note.setText("A box is from one frame of its stretch, and does not move" if self._boxes() else none)
+        self.update()
 
-    def _show(self) -> None:
+    def _show_views(self) -> None:
         state = self._state
-        self.play.setIcon(theme.icon("pause" if state.playing else "play", "on_accent"))
-        self._mute.setIcon(theme.icon("muted" if state.muted else "sound"))
-        self._speed.setText(f"{state.speed:g}\u00d7")
-        self._show_time()
-
-    def _show_time(self) -> None:
-        state = self._state
-        hundredths = "" if state.playing else f".{state.playhead_us % SECOND // 10_000:02}"
-        self.time.setText(clock(state.playhead_us) + hundredths)
-        self._duration.setText(f"/ {clock(state.case.duration_us if state.case else 0)}")
+        for old in self.view_buttons:
+            discard(old)
+        names = ["Main view", *(view.name for view in state.case.views)] if state.case and state.case.views else []
+        self.view_buttons = []
+        for view, name in enumerate(names):
+            short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 110)
+            made = button(short, partial(state.set_view, view), "over")
+            made.setToolTip("Show this view  (W for the next)")
+            made.setCheckable(True)
+            made.setChecked(view == state.view)
+            self._views.addWidget(made)
+            self.view_buttons.append(made)
+        if (looking_at := (state.case.id if state.case else "", state.view)) != self._looking_at:
+            self._looking_at = looking_at
+            self.fit()
+        self._show_boxes()

@@ -1,0 +1,1 @@
+"""What lies around the pages: navigation, the arrangement of panels, and the appearance."""

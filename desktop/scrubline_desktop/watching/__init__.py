@@ -1,0 +1,1 @@
+"""The picture, its controls and the words that follow it."""
