@@ -1,7 +1,7 @@
 import numpy as np
 
 from scrubline.store.database import text_key
-from scrubline.store.text_index import TextIndex
+from scrubline.store.text_index import TextIndex, VectorIndex
 
 
 def test_an_index_embeds_each_text_once_and_is_rebuilt_when_damaged(tmp_path):
@@ -23,3 +23,13 @@ def test_an_index_embeds_each_text_once_and_is_rebuilt_when_damaged(tmp_path):
     path.write_bytes(path.read_bytes()[:5000])
     assert np.allclose(TextIndex(path, 2, on_a_circle).vectors(["0"]), [[1, 0]])
     assert asked == [*texts, "0"]
+
+
+def test_only_the_allowed_keys_are_found(tmp_path):
+    angles = np.arange(3000) / 1000
+    vectors = np.column_stack([np.cos(angles), np.sin(angles)]).astype(np.float32)
+    index = VectorIndex(tmp_path / "index.hnsw", 2)
+    index.put(range(3000), vectors)
+    assert index.nearest(vectors[0], 3, {2000, 900, 5000}) == [900, 2000]
+    assert index.nearest(vectors[0], 2, set(range(500, 3000))) == [500, 501]
+    assert index.nearest(vectors[0], 2, set()) == []

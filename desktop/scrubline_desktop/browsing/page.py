@@ -2,14 +2,89 @@
 
 from __future__ import annotations
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
+from scrubline_desktop import theme
+from scrubline_desktop.browsing.cases_pane import CasesPane
+from scrubline_desktop.browsing.collection_pane import CollectionPane
+from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.browsing.operations import Organising
+from scrubline_desktop.commands.case import CaseCommand
+from scrubline_desktop.widgets.basics import OwnKeys, Text, column, frame, plain_tip, row
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
 
 
 class LibraryPage(QWidget):
+    """It is built when it is first shown, and does no work while it is hidden."""
+
+    cases: CasesPane
+    collection: CollectionPane
+    shelves: QListWidget
+
     def __init__(self, workspace: Workspace, organising: Organising, actions: Actions) -> None:
         super().__init__()
-        self._workspace, self._actions = workspace, actions
+        self._workspace, self._organising, self._actions = workspace, organising, actions
+
+    def focus_filter(self) -> None:
+        self._organising.show_collection("")
+        self.cases.words.setFocus()
+        self.cases.words.selectAll()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self.layout():
+            self._build()
+        self._refresh()
+
+    def _build(self) -> None:
+        state = self._workspace.state
+        self.cases = CasesPane(state, self._organising, self._actions)
+        self.collection = CollectionPane(self._workspace, self._organising, self._actions)
+        self._panes = QStackedWidget()
+        self._panes.addWidget(self.cases)
+        self._panes.addWidget(self.collection)
+        self.shelves = QListWidget()
+        self.shelves.setObjectName("shelves")
+        self.shelves.setAccessibleName("Cases and collections")
+        self.shelves.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.shelves.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        OwnKeys(self.shelves, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home, Qt.Key.Key_End)
+        self.new = command_button(self._actions[CaseCommand.NEW_COLLECTION], "New collection", icon="plus")
+        heading = row(Text("Library", "heading"), margins=(6, 6, 0, 4))
+        side = frame(column(heading, self.shelves, self.new, margins=(10, 12, 10, 12)), "panel")
+        side.setFixedWidth(200)
+        self.setLayout(layout := row(side, self._panes, spacing=0))
+        self.shelves.currentRowChanged.connect(self._take_shelf)
+        self.shelves.clicked.connect(lambda _: self.setFocus())
+        self._organising.collections_changed.connect(self._refresh)
+        for child in (side, self._panes):
+            child.show()
+        layout.activate()  # Qt lays a widget out before it sends the event that builds this one.
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        collections, shown = self._organising.collections, self._organising.collection
+        entries = [("", "All cases"), *((one.id, one.name) for one in collections)]
+        self.shelves.blockSignals(True)
+        listed = [self.shelves.item(n) for n in range(self.shelves.count())]
+        if entries != [(item.data(Qt.ItemDataRole.UserRole), item.text()) for item in listed]:
+            self.shelves.clear()
+            for key, name in entries:
+                item = QListWidgetItem(theme.icon("collection" if key else "library-table"), name, self.shelves)
+                item.setData(Qt.ItemDataRole.UserRole, key)
+                item.setToolTip(plain_tip(name))
+        self.shelves.setCurrentRow(collections.index(shown) + 1 if shown else 0)
+        self.shelves.blockSignals(False)
+        pane, had_focus = self.collection if shown else self.cases, self.hasFocus()
+        pane.refresh()
+        self._panes.setCurrentWidget(pane)
+        self.setFocusProxy(pane)
+        if had_focus:
+            self.setFocus()
+
+    def _take_shelf(self, position: int) -> None:
+        if position >= 0:
+            self._organising.show_collection(self.shelves.item(position).data(Qt.ItemDataRole.UserRole))

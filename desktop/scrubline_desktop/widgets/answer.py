@@ -25,11 +25,12 @@ class Exchange(QWidget):
     reached = Signal(QWidget)
     liked = Signal(Hit)
     rejected = Signal(Hit)
+    collected = Signal()
 
-    def __init__(self, workspace: Workspace, question: str, most_cards: int = FIRST_HITS) -> None:
+    def __init__(self, workspace: Workspace, question: str, most_cards: int, *, by_frame: bool) -> None:
         super().__init__()
         self._tasks, self._state = workspace.tasks, workspace.state
-        self.question = question
+        self.question, self.by_frame = question, by_frame
         self.answer: Answer | None = None
         self.hits: tuple[Hit, ...] = ()
         """The answer's, in the cases that the library has now and under their present names."""
@@ -63,7 +64,7 @@ class Exchange(QWidget):
         """A later answer takes the place of an earlier one, and keeps the cards that they share."""
         self.answer = answer
         self.understanding.show_parts(answer.parts)
-        self.understanding.show()
+        self.understanding.setVisible(not self.by_frame)
         self._say("", answer.note)
         self._show_hits()
 
@@ -148,7 +149,8 @@ class Exchange(QWidget):
         self._mark_chosen()
 
     def _card(self, hit: Hit) -> HitCard:
-        card = HitCard(hit, self._state.cases[hit.case_id], self._tasks)
+        card = HitCard(hit, self._state.cases[hit.case_id], self._tasks, by_frame=self.by_frame)
+        card.collected.connect(self.collected)
         card.chosen.connect(lambda: self._state.go_to_hit(card.hit, self.hits))
         card.clicked.connect(self.clicked)
         card.moved.connect(lambda step: self.focus_hit(self.cards.index(card) + step))

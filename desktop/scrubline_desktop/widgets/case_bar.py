@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QStyledItemDelegate, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QMenu, QStyledItemDelegate, QWidget
 
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import clock
 from scrubline.library.intake import LONGEST_NAME
 from scrubline_desktop.analysis import Analyses, Stage
+from scrubline_desktop.browsing.controls import menu_button
+from scrubline_desktop.browsing.operations import Organising
+from scrubline_desktop.browsing.playthrough import PlaythroughBar
+from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.pictures import PictureCommand
+from scrubline_desktop.commands.spec import Menu
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import (
     DOT,
@@ -28,8 +33,8 @@ from scrubline_desktop.widgets.basics import (
     restyle,
     row,
 )
-from scrubline_desktop.widgets.case_list import procedure_name
-from scrubline_desktop.widgets.menus import Actions, case_menu
+from scrubline_desktop.widgets.case_list import case_menu_with_details, procedure_name
+from scrubline_desktop.widgets.menus import Actions
 
 NO_PROCEDURE = "None (unnamed scenes)"
 
@@ -39,23 +44,36 @@ class CaseHeader(QWidget):
         super().__init__()
         self._state = state
         self.name, self._details = Line(style="title"), Line(style="small")
-        more = icon_button("more", "More for this case")
-        more.setMenu(case_menu(self, actions))
-        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.playthrough = PlaythroughBar(Organising.of(state).playthrough)
+        saving = QMenu(self)
+        for family in (PictureCommand, DocumentCommand):
+            saving.addSeparator()
+            saving.addActions([actions[command] for command in family if command.value.menu == Menu.FILE])
+        self.export = menu_button("export", "Export", saving)
         tools = (
+            action_button("collect", actions[CaseCommand.COLLECT]),
             action_button("camera", actions[PictureCommand.STILL]),
-            action_button("export", actions[DocumentCommand.EXPORT]),
+            self.export,
+            menu_button("more", "More for this case", case_menu_with_details(self, actions)),
         )
-        layout = row(column(self.name, self._details, spacing=2), *tools, more, spacing=4, margins=(16, 9, 12, 9))
+        layout = row(column(self.name, self._details, spacing=2), *tools, spacing=4, margins=(16, 9, 12, 9))
         layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.setLayout(column(layout, self.playthrough, spacing=0))
         state.case_changed.connect(self._show)
         self._show()
 
     def _show(self) -> None:
         if case := self._state.case:
             parts = f"{len(case.parts)} parts" if len(case.parts) > 1 else ""
-            details = (procedure_name(case), clock(case.duration_us), parts, case.date, case.surgeon, case.source)
+            details = (
+                procedure_name(case),
+                clock(case.duration_us),
+                parts,
+                case.date,
+                case.surgeon,
+                *case.tags,
+                case.source,
+            )
             self.name.setText(case.name)
             self._details.setText(DOT.join(filter(None, details)))
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from PySide6.QtCore import (
     QAbstractListModel,
+    QAbstractTableModel,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -15,13 +18,26 @@ from PySide6.QtCore import (
     Qt,
 )
 from PySide6.QtGui import QColor, QFont, QPainter
-from PySide6.QtWidgets import QFrame, QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QFrame,
+    QListView,
+    QMenu,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QWidget,
+)
 
 from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Analysis, Case
-from scrubline.domain.intervals import clock
+from scrubline.domain.case_filter import CaseFilter
+from scrubline.domain.intervals import clock, merge
 from scrubline_desktop import theme
 from scrubline_desktop.analysis import Analyses, Stage
+from scrubline_desktop.browsing.controls import FilterBox
+from scrubline_desktop.browsing.operations import Organising
+from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import OwnKeys, Text, button, column, plain_tip, row
@@ -41,6 +57,42 @@ def procedure_name(case: Case) -> str:
     return sentence_case(case.procedure) or "No procedure"
 
 
+def case_menu_with_details(parent: QWidget, actions: Actions) -> QMenu:
+    menu = case_menu(parent, actions)
+    menu.insertAction(actions[CaseCommand.PROCEDURE], actions[CaseCommand.DETAILS])
+    return menu
+
+
+def selected_rows(view: QAbstractItemView) -> list[int]:
+    """From the selection's ranges, since asking for thousands of indices would stall the window."""
+    ranges = merge((one.top(), one.bottom() + 1) for one in view.selectionModel().selection())
+    return [number for start, end in ranges for number in range(start, end)]
+
+
+def select_rows(view: QAbstractItemView, rows: Iterable[int], current: int | None) -> None:
+    model, chosen, selection = view.model(), view.selectionModel(), QItemSelection()
+    last = model.columnCount() - 1 if isinstance(model, QAbstractTableModel) else 0
+    for start, end in merge((number, number + 1) for number in rows):
+        selection.select(model.index(start, 0), model.index(end - 1, last))
+    chosen.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+    if current is not None:
+        chosen.setCurrentIndex(model.index(current, 0), QItemSelectionModel.SelectionFlag.NoUpdate)
+
+
+def write_line(
+    painter: QPainter,
+    box: QRect,
+    text: str,
+    colour: str,
+    font: QFont,
+    side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
+) -> None:
+    painter.setFont(font)
+    painter.setPen(QColor(colour))
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+    painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, shown)
+
+
 class CaseList(QFrame):
     def __init__(self, state: ViewState, analyses: Analyses, actions: Actions) -> None:
         super().__init__()
@@ -48,9 +100,9 @@ class CaseList(QFrame):
         self.setMinimumWidth(210)
         self._state = state
         self._following = False
-        """The list is following the state, and not the user."""
+        """The list and the state are being brought into step, so neither should answer the other."""
         self._model = _Cases(self)
-        self._menu = case_menu(self, actions)
+        self._menu = case_menu_with_details(self, actions)
         self._count = Text(style="small")
         view = self.view = QListView()
         view.setObjectName("cases")
@@ -67,51 +119,68 @@ class CaseList(QFrame):
         view.customContextMenuRequested.connect(self._show_menu)
         view.selectionModel().selectionChanged.connect(self._take_selection)
         OwnKeys(view, Qt.Key.Key_Up, Qt.Key.Key_Down)
+        self.filter = FilterBox("Filter")
+        self.filter.textChanged.connect(self._fill)
+        self.filter.left.connect(self._enter_list)
 
-        add = button("Add video", actions[FileCommand.ADD_VIDEOS].trigger, icon="plus")
+        add = button("Video", actions[FileCommand.ADD_VIDEOS].trigger, icon="plus")
+        add.setToolTip(FileCommand.ADD_VIDEOS.value.title)
         import_ = button("Import", actions[FileCommand.IMPORT].trigger, icon="import")
         heading = row(Text("Cases", "heading"), None, self._count, margins=(16, 18, 16, 4))
-        self.setLayout(column(heading, view, row(add, import_, spacing=6, margins=(10, 2, 10, 12))))
+        foot = row(add, import_, spacing=6, margins=(10, 2, 10, 12))
+        self.setLayout(column(heading, row(self.filter, margins=(10, 0, 10, 0)), view, foot))
         state.library_changed.connect(self._fill)
         state.case_changed.connect(self._select)
-        state.selection_changed.connect(view.viewport().update)
+        state.selection_changed.connect(self._follow_selection)
+        Organising.of(state).strips.read.connect(view.viewport().update)
         analyses.changed.connect(view.viewport().update)
         self._fill()
 
     def _fill(self) -> None:
-        self._model.replace(list(self._state.cases.values()))
-        self._count.setText(str(len(self._state.cases)))
+        cases, scrolled = (
+            CaseFilter(self.filter.text()).apply(self._state.cases.values()),
+            self.view.verticalScrollBar(),
+        )
+        total, position = len(self._state.cases), scrolled.value()
+        self._model.replace(cases)
+        self._count.setText(f"{total:,}" if len(cases) == total else f"{len(cases):,} of {total:,}")
+        scrolled.setValue(position)
         self._select()
 
     def _select(self) -> None:
-        state, chosen = self._state, self.view.selectionModel()
-        rows = {case.id: self._model.index(number) for number, case in enumerate(self._model.cases)}
-        if not state.case or state.case.id not in rows:
+        state, rows = self._state, self._model.rows
+        if not state.case:
             return
-        wanted = rows.keys() & (state.selection or [state.case.id])
-        if wanted != set(self._selected_ids()):
-            selection = QItemSelection()
-            for case_id in wanted:
-                selection.select(rows[case_id], rows[case_id])
-            self._following = True
-            chosen.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-            chosen.setCurrentIndex(rows[state.case.id], QItemSelectionModel.SelectionFlag.NoUpdate)
-            self._following = False
+        wanted = sorted(rows[case_id] for case_id in state.selection or [state.case.id] if case_id in rows)
+        if wanted != selected_rows(self.view):
+            following, self._following = self._following, True
+            select_rows(self.view, wanted, rows.get(state.case.id))
+            self._following = following
         self.view.viewport().update()
 
-    def _selected_ids(self) -> list[str]:
-        return [self._model.cases[index.row()].id for index in self.view.selectionModel().selectedIndexes()]
+    def _follow_selection(self) -> None:
+        if self._following:
+            self.view.viewport().update()
+        else:
+            self._select()
 
     def _take_selection(self) -> None:
         """Adding to the selection leaves the open case playing."""
         if self._following:
             return
-        state, ids = self._state, self._selected_ids()
+        state, ids = self._state, [self._model.cases[number].id for number in selected_rows(self.view)]
+        self._following = True
         state.select(ids)
+        self._following = False
         if not ids:
             self._select()
         elif not state.case or state.case.id not in ids:
             state.open_case(ids[0])
+
+    def _enter_list(self) -> None:
+        self.view.setFocus()
+        if self._model.cases and not selected_rows(self.view):
+            self._state.open_case(self._model.cases[0].id)
 
     def _show_menu(self, at: QPoint) -> None:
         if (index := self.view.indexAt(at)).isValid():
@@ -123,10 +192,11 @@ class _Cases(QAbstractListModel):
     def __init__(self, parent: QFrame) -> None:
         super().__init__(parent)
         self.cases: list[Case] = []
+        self.rows: dict[str, int] = {}
 
     def replace(self, cases: list[Case]) -> None:
         self.beginResetModel()
-        self.cases = cases
+        self.cases, self.rows = cases, {case.id: number for number, case in enumerate(cases)}
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -143,9 +213,10 @@ class _Row(QStyledItemDelegate):
     def __init__(self, view: QListView, model: _Cases, state: ViewState, analyses: Analyses) -> None:
         super().__init__(view)
         self._model, self._state, self._analyses = model, state, analyses
+        self._strips = Organising.of(state).strips
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, 76)
+        return QSize(100, 86)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         case = self._model.cases[index.row()]
@@ -169,20 +240,15 @@ class _Row(QStyledItemDelegate):
             )
             painter.drawRoundedRect(card, 8, 8)
 
-        def write(text: str, box: QRect, colour: str, font: QFont, side: Qt.AlignmentFlag) -> None:
-            painter.setFont(font)
-            painter.setPen(QColor(colour))
-            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-            painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, shown)
-
-        left, right, small = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight, theme.font(12)
-        first = QRect(card.left() + 10, card.top() + 8, card.width() - 20, 18)
-        last = first.translated(0, 38)
-        write(case.name, first, theme.colours().text, theme.font(13, QFont.Weight.DemiBold), left)
-        write(procedure_name(case), first.translated(0, 19), theme.colours().muted, small, left)
-        write(clock(case.duration_us), last, theme.colours().muted, small, right)
-        colour = getattr(theme.colours(), _STAGE_COLOURS.get(status.stage, ""), None)
-        write(self._analyses.summary(case), last.adjusted(13, 0, -48, 0), colour or theme.colours().muted, small, left)
+        ink, small = theme.colours(), theme.font(12)
+        first = QRect(card.left() + 10, card.top() + 7, card.width() - 20, 18)
+        last = first.translated(0, 50)
+        write_line(painter, first, case.name, ink.text, theme.font(13, QFont.Weight.DemiBold))
+        write_line(painter, first.translated(0, 19), procedure_name(case), ink.muted, small)
+        self._strips.paint(painter, QRectF(first.left(), first.top() + 41, first.width(), 6), case)
+        write_line(painter, last, clock(case.duration_us), ink.muted, small, Qt.AlignmentFlag.AlignRight)
+        colour = getattr(ink, _STAGE_COLOURS.get(status.stage, ""), None)
+        write_line(painter, last.adjusted(13, 0, -48, 0), self._analyses.summary(case), colour or ink.muted, small)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(
             QColor(

@@ -11,8 +11,11 @@ from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QStackedWidget
 from scrubline.domain.captions import describe
 from scrubline.domain.spans import Track
 from scrubline.library import Timeline
+from scrubline.search.answers import Hit
 from scrubline.search.engine import MOST_CHARACTERS, Scope
 from scrubline_desktop import theme
+from scrubline_desktop.browsing.controls import command_button
+from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.state import Tone
 from scrubline_desktop.widgets.answer import Exchange
@@ -63,6 +66,7 @@ class Chat(QFrame):
         self.setObjectName("panel")
         self.setMinimumWidth(300)
         self._workspace, self._state = workspace, workspace.state
+        self._actions = actions
         self._transcripts: dict[Scope, Transcript] = {}
         self._shown: Transcript | None = None
 
@@ -76,6 +80,7 @@ class Chat(QFrame):
         self.this_case.setChecked(True)
         self._examples = column(spacing=6)
         invitation = "Ask in your own words, then follow up:\n\u201cthe last one\u201d, \u201cwhat came next?\u201d"
+        self.frame_example = command_button(actions[SearchCommand.BY_FRAME], "Search by this frame", "link")
         self._opening = frame(
             column(
                 None,
@@ -83,6 +88,7 @@ class Chat(QFrame):
                 Text("Find a moment", "heading", centred=True),
                 Text(invitation, "muted", wrap=True, centred=True),
                 self._examples,
+                self.frame_example,
                 None,
                 spacing=10,
                 margins=(22, 0, 22, 40),
@@ -94,13 +100,14 @@ class Chat(QFrame):
         self.question.returnPressed.connect(self._submit)
         self.question.arrowed.connect(self._enter_answer)
         self._send = icon_button("send", "Search", lambda: self.cancel() if self.searching else self._submit(), "round")
+        self.by_frame = action_button("frame-search", actions[SearchCommand.BY_FRAME])
         renew = action_button("new", actions[SearchCommand.NEW_CONVERSATION])
         self.setLayout(
             column(
                 row(Text("Search", "heading"), None, renew, margins=(16, 12, 10, 0)),
                 row(frame(row(*scopes.buttons(), spacing=2, margins=(3, 3, 3, 3)), "segments"), margins=(14, 0, 14, 4)),
                 self._pages,
-                row(self.question, self._send, margins=(14, 0, 14, 12)),
+                row(self.by_frame, self.question, self._send, spacing=6, margins=(10, 0, 14, 12)),
             )
         )
         self.selected.hide()
@@ -147,6 +154,22 @@ class Chat(QFrame):
     def ask(self, question: str) -> None:
         if self._shown:
             self._shown.ask(question)
+
+    def ask_about(self, scope: Scope) -> None:
+        """Be ready for a question about the open case, the selected cases, or with None the library."""
+        (self.whole_library if scope is None else self.this_case if len(scope) == 1 else self.selected).click()
+        self.focus_question()
+
+    def search_by_frame(self) -> None:
+        state = self._state
+        if state.view:
+            state.notify("Only the main view is analysed. Switch to it to search by frame.", Tone.WARNING)
+        elif self._shown and state.case:
+            state.set_playing(False)
+            self._shown.search_by_frame(state.case, state.playhead_us)
+
+    def focused_hit(self) -> Hit | None:
+        return next((card.hit for exchange in self.exchanges for card in exchange.cards if card.hasFocus()), None)
 
     def more_like(self) -> None:
         if card := self._card_in_use():
@@ -207,6 +230,7 @@ class Chat(QFrame):
         transcript.changed.connect(self._show_page)
         transcript.answered.connect(lambda: self._mark_hits(transcript))
         transcript.hit_clicked.connect(self.hit_clicked)
+        transcript.collected.connect(self._actions[CaseCommand.COLLECT].trigger)
         transcript.left.connect(self.focus_question)
         self._pages.addWidget(transcript)
         return transcript
@@ -219,9 +243,8 @@ class Chat(QFrame):
         self._pages.setCurrentWidget(self._shown if self._shown and self.exchanges else self._opening)
         scope = self._scope()
         subject = "the library" if not scope else "this case" if len(scope) == 1 else f"these {len(scope)} cases"
-        self.question.setPlaceholderText(
-            "Follow up, or ask something new" if self.exchanges else f"Ask about {subject}"
-        )
+        self.question.setPlaceholderText("Follow up, or ask anew" if self.exchanges else f"Ask about {subject}")
+        self.frame_example.setVisible(bool(self._state.case and self._state.case.parts))
         self._send.setIcon(theme.icon("stop" if self.searching else "send", "on_accent"))
         self._send.setToolTip("Stop  (Esc)" if self.searching else "Search")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QImage, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -13,6 +13,7 @@ from scrubline.domain.procedure import find_procedure
 from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.search.answers import Hit
 from scrubline_desktop import theme
+from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.playback.pictures import read_thumbnail
 from scrubline_desktop.tasks import Lane, Task, Tasks
@@ -24,11 +25,12 @@ from scrubline_desktop.widgets.basics import (
     Text,
     button,
     column,
+    icon_button,
     plain_tip,
     row,
 )
 
-_THUMBNAIL_HEIGHT = 144
+THUMBNAIL_HEIGHT = 144
 _THUMBNAIL_WITHIN_US = 10 * SECOND
 _LONGEST_TITLE = 110
 _LONGEST_HEADING = 60
@@ -52,24 +54,30 @@ class Thumbnail(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
-            outline = QPainterPath()
-            outline.addRoundedRect(QRectF(self.rect()), 6, 6)
-            painter.setClipPath(outline)
-            painter.fillRect(self.rect(), QColor(theme.colours().base))
-            if self.image:
-                size = self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
-                left, top = (self.width() - size.width()) / 2, (self.height() - size.height()) / 2
-                painter.drawImage(QRectF(left, top, size.width(), size.height()), self.image)
-            elif not self._has_video:
-                theme.icon("no-video", "faint").paint(painter, self.rect().adjusted(39, 19, -39, -19))
-            badge = QRectF(3, 3, 10 + 7 * len(str(self._number)), 16)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.faded(theme.STAGE, 0.8))
-            painter.drawRoundedRect(badge, 4, 4)
-            painter.setPen(QColor(theme.colours().text))
-            painter.setFont(theme.font(11, QFont.Weight.DemiBold))
-            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(self._number))
+            paint_thumbnail(painter, self.rect(), self.image, self._number, has_video=self._has_video)
+
+
+def paint_thumbnail(painter: QPainter, box: QRect, image: QImage | None, number: int, *, has_video: bool) -> None:
+    painter.save()
+    painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+    outline = QPainterPath()
+    outline.addRoundedRect(QRectF(box), 6, 6)
+    painter.setClipPath(outline, Qt.ClipOperation.IntersectClip)
+    painter.fillRect(box, QColor(theme.colours().base))
+    if image:
+        filling = QRectF(QPointF(), image.size().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding))
+        filling.moveCenter(QRectF(box).center())
+        painter.drawImage(filling, image)
+    elif not has_video:
+        theme.icon("no-video", "faint").paint(painter, box.adjusted(39, 19, -39, -19))
+    badge = QRectF(box.left() + 3, box.top() + 3, 10 + 7 * len(str(number)), 16)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.faded(theme.STAGE, 0.8))
+    painter.drawRoundedRect(badge, 4, 4)
+    painter.setPen(QColor(theme.DARK.text))
+    painter.setFont(theme.font(11, QFont.Weight.DemiBold))
+    painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(number))
+    painter.restore()
 
 
 class HitCard(QFrame):
@@ -80,14 +88,15 @@ class HitCard(QFrame):
     moved = Signal(int)
     liked = Signal()
     rejected = Signal()
+    collected = Signal()
 
-    def __init__(self, hit: Hit, case: Case, tasks: Tasks) -> None:
+    def __init__(self, hit: Hit, case: Case, tasks: Tasks, *, by_frame: bool = False) -> None:
         super().__init__()
-        self.hit = hit
+        self.hit, self._by_frame = hit, by_frame
         self.setObjectName("hit")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        OwnKeys(self, Qt.Key.Key_Up, Qt.Key.Key_Down, *ERASE_KEYS)
+        OwnKeys(self, Qt.Key.Key_Up, Qt.Key.Key_Down, *ERASE_KEYS, *ENTER_KEYS)
         self.thumbnail = Thumbnail(bool(case.parts))
         self._title, self._anchors = Text(wrap=True), Text("", "evidence", wrap=True)
         self._title.setObjectName("strong" if len(hit.title) <= _LONGEST_HEADING else "part")
@@ -96,12 +105,16 @@ class HitCard(QFrame):
         self._alternative = Text("Alternative", "warning")
         self.like = button(SearchCommand.MORE_LIKE.value.title, self.liked.emit, "quiet")
         self.reject = button(SearchCommand.REJECT.value.title, self.rejected.emit, "quiet")
-        for action, command in ((self.like, SearchCommand.MORE_LIKE), (self.reject, SearchCommand.REJECT)):
+        self.collect = icon_button("collect", CaseCommand.COLLECT.value.title, self._collect)
+        self.collect.setFixedSize(24, 22)
+        self.collect.setIconSize(QSize(16, 16))
+        commands = (SearchCommand.MORE_LIKE, SearchCommand.REJECT, CaseCommand.COLLECT)
+        for action, command in zip((self.like, self.reject, self.collect), commands, strict=True):
             action.setToolTip(f"{command.value.title}  ({command.value.keys})")
             action.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The card has the keys, so Tab goes from result to result.
         words = column(self._title, row(self._times, None, self._alternative), self._case, None, spacing=2)
         top = row(column(self.thumbnail, None, spacing=0), words, spacing=10, margins=(0, 0, 3, 0))
-        foot = row(self._origin, None, self.like, self.reject, spacing=0, margins=(2, 0, 0, 0))
+        foot = row(self._origin, None, self.like, self.reject, self.collect, spacing=0, margins=(2, 0, 0, 0))
         self.setLayout(column(top, self._anchors, foot, spacing=4, margins=(6, 6, 4, 3)))
         self._loading = self._load_thumbnail(case, tasks) if case.parts else None
 
@@ -141,12 +154,17 @@ class HitCard(QFrame):
         else:
             super().keyPressEvent(event)
 
+    def _collect(self) -> None:
+        self.setFocus()  # The command takes the card that has the focus.
+        self.collected.emit()
+
     def _load_thumbnail(self, case: Case, tasks: Tasks) -> Task:
         # At a clip's very start the instrument has often not arrived yet.
-        time_us = self.hit.start_us + min(_THUMBNAIL_WITHIN_US, (self.hit.end_us - self.hit.start_us) // 2)
+        into_us = min(_THUMBNAIL_WITHIN_US, (self.hit.end_us - self.hit.start_us) // 2)
+        time_us = self.hit.start_us + (0 if self._by_frame else into_us)
         return tasks.run(
             Lane.THUMBNAILS,
-            lambda _: read_thumbnail(case, time_us, _THUMBNAIL_HEIGHT),
+            lambda _: read_thumbnail(case, time_us, THUMBNAIL_HEIGHT),
             self.thumbnail.set_image,
             failed=lambda _: self.thumbnail.set_image(None),
         )

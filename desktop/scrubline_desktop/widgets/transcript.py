@@ -8,13 +8,20 @@ from contextlib import suppress
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from scrubline.domain.case import Case
 from scrubline.domain.errors import ModelError
-from scrubline.domain.intervals import clock
 from scrubline.search.answers import Answer, Hit
-from scrubline.search.conversation import Conversation, First
+from scrubline.search.conversation import (
+    Conversation,
+    First,
+    change_question,
+    frame_question,
+    more_like_question,
+    reject_question,
+)
 from scrubline.search.conversation import Exchange as Record
 from scrubline.search.engine import Scope
-from scrubline.search.parts import Part, quoted
+from scrubline.search.parts import Part
 from scrubline_desktop.state import Tone
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.answer import FIRST_HITS, Exchange
@@ -34,6 +41,7 @@ class Transcript(QWidget):
     answered = Signal()
     """There is a new latest answer."""
     hit_clicked = Signal()
+    collected = Signal()
     left = Signal()
 
     def __init__(self, workspace: Workspace, scope: Scope) -> None:
@@ -65,6 +73,13 @@ class Transcript(QWidget):
 
     def ask(self, question: str) -> None:
         self._search(question, lambda talk, task, first: talk.ask(question, task.report, task.cancelled, first))
+
+    def search_by_frame(self, case: Case, time_us: int) -> None:
+        def search(talk: Conversation, task: Task, _: First) -> Answer:
+            answer = self._workspace.library.similar_frames(case, time_us, self.scope, task.report, task.cancelled)
+            return talk.add_frame_search(case, time_us, answer)
+
+        self._search(frame_question(case, time_us), search, by_frame=True)
 
     def cancel(self) -> None:
         for exchange, task in self._searches.items():
@@ -123,7 +138,7 @@ class Transcript(QWidget):
     def _prepend(self, count: int, most_cards: int) -> None:
         self._earlier, records = self._earlier[:-count], self._earlier[-count:]
         for record in reversed(records):
-            exchange = self._insert(0, record.question, most_cards)
+            exchange = self._insert(0, record.question, most_cards, by_frame=bool(record.frame_of))
             exchange.show_answer(record.answer)
             exchange.kept = True
             exchange.end()
@@ -131,13 +146,14 @@ class Transcript(QWidget):
         self.earlier.setVisible(bool(self._earlier))
         self._update()
 
-    def _insert(self, index: int, question: str, most_cards: int = FIRST_HITS) -> Exchange:
-        exchange = Exchange(self._workspace, question, most_cards)
+    def _insert(self, index: int, question: str, most_cards: int, *, by_frame: bool) -> Exchange:
+        exchange = Exchange(self._workspace, question, most_cards, by_frame=by_frame)
+        exchange.collected.connect(self.collected)
         exchange.clicked.connect(self.hit_clicked)
         exchange.left.connect(self.left)
         exchange.reached.connect(self._area.ensureWidgetVisible)
         exchange.understanding.changed.connect(self._change)
-        exchange.liked.connect(self._more_like)
+        exchange.liked.connect(lambda hit: self._more_like(exchange, hit))
         exchange.rejected.connect(lambda hit: self._reject(exchange, hit))
         self.exchanges.insert(index, exchange)
         self._list.insertWidget(index, exchange)
@@ -151,25 +167,30 @@ class Transcript(QWidget):
                 next((own for own in parts if is_same_part(own, part)), part), words, task.cancelled, first
             )
 
-        reworded = f"{quoted(words)} instead of {quoted(part.words)}"
-        self._search(reworded if words else f"Without {quoted(part.text)}", change)
+        self._search(change_question(part, words), change)
 
-    def _more_like(self, hit: Hit) -> None:
-        self._search(f"More like {_place(hit)}", lambda talk, task, first: talk.more_like(hit, task.cancelled, first))
+    def _more_like(self, exchange: Exchange, hit: Hit) -> None:
+        if exchange.by_frame:
+            self.search_by_frame(self._workspace.state.cases[hit.case_id], hit.start_us)
+        else:
+            self._search(more_like_question(hit), lambda talk, task, first: talk.more_like(hit, task.cancelled, first))
 
     def _reject(self, exchange: Exchange, hit: Hit) -> None:
+        def reject(talk: Conversation, task: Task, first: First) -> Answer:
+            return talk.reject(hit, task.cancelled, first)
+
         if exchange.changeable:
-            self._search(f"Not {_place(hit)}", lambda talk, task, first: talk.reject(hit, task.cancelled, first))
+            self._search(reject_question(hit), reject, by_frame=exchange.by_frame)
         else:
             self._workspace.state.notify("A result can be taken out of the latest answer only.", Tone.WARNING)
 
-    def _search(self, question: str, search: Search) -> None:
+    def _search(self, question: str, search: Search, *, by_frame: bool = False) -> None:
         """It waits for any search under way, since it may build on that one."""
         if not self._restoring:
             self._restore()
         if (focused := QApplication.focusWidget()) and self.isAncestorOf(focused):
             self.left.emit()
-        exchange = self._insert(len(self.exchanges), question)
+        exchange = self._insert(len(self.exchanges), question, FIRST_HITS, by_frame=by_frame)
         kept: list[Record] = []
 
         def work(task: Task) -> None:
@@ -231,7 +252,3 @@ class Transcript(QWidget):
 
         if self._following.isActive():
             QTimer.singleShot(0, self, scroll)
-
-
-def _place(hit: Hit) -> str:
-    return f"{hit.case_name} at {clock(hit.start_us)}"

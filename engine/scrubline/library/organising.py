@@ -93,48 +93,50 @@ class Organising(LibraryCore):
 
     def collection(self, collection: CollectionRef) -> Collection:
         """The collection as it is now, without the clips of removed cases."""
-        return self._stored(collection).within(self._store.cases)
+        return self._stored_collection(collection).within(self._store.cases)
 
     def create_collection(self, name: str, clips: Sequence[Excerpt] = ()) -> Collection:
         with self._changing:
             empty = Collection(uuid.uuid4().hex[:12], self._free_name(name))
-            return self._save("New collection", self._extended(empty, clips))
+            return self._save_collection("New collection", self._extended(empty, clips))
 
     def rename_collection(self, collection: CollectionRef, name: str) -> Collection:
         with self._changing:
-            stored = self._stored(collection)
-            return self._save("Rename collection", replace(stored, name=self._free_name(name, stored.id)))
+            stored = self._stored_collection(collection)
+            return self._save_collection("Rename collection", replace(stored, name=self._free_name(name, stored.id)))
 
     def delete_collection(self, collection: CollectionRef) -> None:
         with self._changing:
-            self._store.commit("Delete collection", collections={self._stored(collection).id: None})
+            self._store.commit("Delete collection", collections={self._stored_collection(collection).id: None})
 
     def add_clips(self, collection: CollectionRef, clips: Sequence[Excerpt]) -> Collection:
         with self._changing:
-            return self._save("Add clip", self._extended(self._stored(collection), clips))
+            return self._save_collection("Add clip", self._extended(self._stored_collection(collection), clips))
 
     def move_clip(self, collection: CollectionRef, clip: Excerpt, places: int) -> Collection:
         """Later by so many places, or if negative earlier, stopping at either end."""
         with self._changing:
-            return self._save("Move clip", self._holding(collection, clip).moved(clip, places, self._store.cases))
+            return self._save_collection(
+                "Move clip", self._holding(collection, clip).moved(clip, places, self._store.cases)
+            )
 
     def retitle_clip(self, collection: CollectionRef, clip: Excerpt, title: str) -> Collection:
         with self._changing:
             stored, titled = self._holding(collection, clip), replace(clip, title=_optional_name(title))
             excerpts = tuple(titled if one.place == clip.place else one for one in stored.excerpts)
-            return self._save("Retitle clip", replace(stored, excerpts=excerpts))
+            return self._save_collection("Retitle clip", replace(stored, excerpts=excerpts))
 
     def remove_clip(self, collection: CollectionRef, clip: Excerpt) -> Collection:
         with self._changing:
             stored = self._holding(collection, clip)
             excerpts = tuple(one for one in stored.excerpts if one.place != clip.place)
-            return self._save("Remove clip", replace(stored, excerpts=excerpts))
+            return self._save_collection("Remove clip", replace(stored, excerpts=excerpts))
 
     def _several(self, cases: CaseRef | Sequence[CaseRef]) -> list[Case]:
         found = map(self.case, [cases] if isinstance(cases, Case | str) else cases)
         return list({case.id: case for case in found}.values())
 
-    def _stored(self, collection: CollectionRef) -> Collection:
+    def _stored_collection(self, collection: CollectionRef) -> Collection:
         key, name = (collection.id, collection.name) if isinstance(collection, Collection) else (collection,) * 2
         found = self._store.collections.get(key) or self._collection_named(key)
         if found is None:
@@ -151,7 +153,7 @@ class Organising(LibraryCore):
         return name
 
     def _holding(self, collection: CollectionRef, clip: Excerpt) -> Collection:
-        stored = self._stored(collection)
+        stored = self._stored_collection(collection)
         if stored.within(self._store.cases).position(clip) is None:
             raise LibraryError(f"that clip is not in the collection {stored.name!r}")
         return stored
@@ -171,7 +173,7 @@ class Organising(LibraryCore):
             collection = replace(collection, excerpts=(*collection.excerpts, clip))
         return collection
 
-    def _save(self, title: str, collection: Collection) -> Collection:
+    def _save_collection(self, title: str, collection: Collection) -> Collection:
         if collection != self._store.collections.get(collection.id):
             self._store.commit(title, collections={collection.id: collection})
         return self.collection(collection)

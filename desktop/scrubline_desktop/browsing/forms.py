@@ -1,0 +1,150 @@
+"""The questions that organising asks: a name, cases' details, and where a clip goes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QStyledItemDelegate, QWidget
+
+from scrubline.domain.case import Case
+from scrubline.domain.collection import Collection, Excerpt
+from scrubline.domain.dates import parse_date
+from scrubline.domain.intervals import clock
+from scrubline.domain.spans import fold
+from scrubline.library.intake import LONGEST_NAME
+from scrubline_desktop.widgets.basics import DOT, Item, Line, Text, column, restyle
+from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
+
+_DATE_HINT = "Write the date as year-month-day, like 2024-03-28."
+
+
+class Details(NamedTuple):
+    """What the user changed. None is a field that was left alone."""
+
+    date: str | None
+    surgeon: str | None
+    add_tags: list[str]
+    remove_tags: list[str]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def clip_times(clip: Excerpt) -> str:
+    return f"{clock(clip.start_us)} \u2013 {clock(clip.end_us)}"
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """In alphabetical order, and each in one of its spellings."""
+    spellings = {fold(name): name for name in sorted(set(names), reverse=True) if name.strip()}
+    return [spellings[key] for key in sorted(spellings)]
+
+
+def ask_name(
+    parent: QWidget, title: str, verb: str, name: str, named: Callable[[str], object], *, optional: bool = False
+) -> None:
+    field = QLineEdit(name, maxLength=LONGEST_NAME)
+    field.setAccessibleName("Name")
+    dialog = Dialog(parent, title, [field], CANCEL, Choice(verb, lambda: named(field.text()), "primary"))
+
+    def check() -> None:
+        dialog.buttons[verb].setEnabled(optional or bool(field.text().strip()))
+
+    field.textChanged.connect(check)
+    check()
+    _open(dialog, field)
+
+
+def ask_details(
+    parent: QWidget, cases: Sequence[Case], library: Sequence[Case], save: Callable[[Details], object]
+) -> None:
+    date = _Shared([case.date for case in cases], "Year-month-day")
+    surgeon = _Shared([case.surgeon for case in cases], "")
+    known = QCompleter(distinct(case.surgeon for case in library), surgeon)
+    known.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+    surgeon.setCompleter(known)
+    shared = [tag for tag in cases[0].tags if all(fold(tag) in map(fold, case.tags) for case in cases)]
+    tags = QLineEdit(", ".join(shared), placeholderText="With commas between them")
+    problem = Text("", "error")
+
+    def accept() -> None:
+        typed = [tag.strip() for tag in tags.text().split(",")] if tags.text() != ", ".join(shared) else shared
+        added, removed = [tag for tag in typed if tag not in shared], [tag for tag in shared if tag not in typed]
+        save(Details(date.change(), surgeon.change(), added, removed))
+
+    def check() -> None:
+        wrong = bool(date.change() and not parse_date(date.text()))
+        problem.setText(_DATE_HINT if wrong else "")
+        restyle(date, "invalid", wrong)
+        dialog.buttons["Save"].setEnabled(not wrong)
+
+    about = Line(cases[0].name, "muted") if len(cases) == 1 else "Only what you change here is set on all of them."
+    tags_title = "Tags" if len(cases) == 1 else "Tags that all of them have"
+    fields = [_labelled("Date", date), _labelled("Surgeon", surgeon), _labelled(tags_title, tags)]
+    title = "Edit details" if len(cases) == 1 else f"Edit the details of {counted(len(cases), 'case')}"
+    dialog = Dialog(parent, title, [about, *fields, problem], CANCEL, Choice("Save", accept, "primary"))
+    date.textChanged.connect(check)
+    _open(dialog, date)
+
+
+def ask_collection(
+    parent: QWidget,
+    clip: Excerpt,
+    case: Case,
+    collections: Sequence[Collection],
+    likeliest: str,
+    add: Callable[[str, str], object],
+) -> None:
+    """`add` gets the name of a collection, which may be new, and the clip's title."""
+    choice = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    choice.setItemDelegate(QStyledItemDelegate(choice))
+    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    choice.setCompleter(None)  # type: ignore[arg-type]  # It would turn a new name into a listed one.
+    choice.addItems([collection.name for collection in collections])
+    name = choice.lineEdit()
+    assert name
+    name.setMaxLength(LONGEST_NAME)
+    name.setPlaceholderText("A name for a new collection")
+    choice.setCurrentIndex(choice.findText(likeliest))
+    title = QLineEdit(clip.title[:LONGEST_NAME], maxLength=LONGEST_NAME, placeholderText="Optional")
+    about = Line(DOT.join((clip_times(clip), case.name)), "muted")
+    label = "Collection: choose one, or type a new name" if collections else "Collection"
+    body = [about, _labelled(label, choice), _labelled("Title of the clip", title)]
+    confirm = Choice("Add", lambda: add(choice.currentText(), title.text()), "primary")
+    dialog = Dialog(parent, "Add to a collection", body, CANCEL, confirm)
+    choice.editTextChanged.connect(lambda text: dialog.buttons["Add"].setEnabled(bool(text.strip())))
+    dialog.buttons["Add"].setEnabled(bool(likeliest))
+    _open(dialog, name)
+
+
+class _Shared(QLineEdit):
+    """A detail of one case or several, on which they may differ."""
+
+    def __init__(self, values: Sequence[str], hint: str) -> None:
+        differ = len(set(values)) > 1
+        super().__init__("" if differ else values[0], maxLength=LONGEST_NAME)
+        self._differ, self._before, self._edited = differ, self.text(), False
+        self.setPlaceholderText("They differ, and stay as they are" if differ else hint)
+        self.textEdited.connect(self._note_edit)
+
+    def change(self) -> str | None:
+        return self.text().strip() if self.text() != self._before or (self._differ and self._edited) else None
+
+    def _note_edit(self) -> None:
+        self._edited = True
+        if self._differ:
+            self.setPlaceholderText("This will be cleared on all of them")
+
+
+def _labelled(title: str, field: QWidget) -> Item:
+    field.setAccessibleName(title)
+    return column(Text(title, "small"), field, spacing=4)
+
+
+def _open(dialog: Dialog, field: QLineEdit) -> None:
+    field.selectAll()
+    field.setFocus()
+    dialog.open()
