@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject
 
 from scrubline.domain.case import Case
-from scrubline.library import Library
+from scrubline.library import Library, Timeline
 from scrubline_desktop.state import Tone, ViewState
 from scrubline_desktop.tasks import Lane, Task, Tasks
 
 T = TypeVar("T")
-_Contents = tuple[list[Case], list[str], str | None]
+
+
+class _Contents(NamedTuple):
+    cases: list[Case]
+    procedures: list[str]
+    last_change: str | None
+    next_change: str | None
 
 
 class Workspace(QObject):
@@ -22,18 +28,20 @@ class Workspace(QObject):
         self.library = library
         self.state = ViewState(self)
         self.tasks = Tasks(self)
+        self.next_change: str | None = None
+        """What can be redone."""
         self._reading: Task | None = None
         self._preparing = self._prepare_again = False
         self.tasks.failed.connect(lambda text: self.state.notify(text, Tone.ERROR))
         self.state.case_changed.connect(self._read_timeline)
-        self.state.set_library(*self._contents())
+        self._show(self._contents())
         self.state.library_changed.connect(self._read_timeline)
 
     def change(self, work: Callable[[Task], T], done: Callable[[T], object] | None = None, activity: str = "") -> None:
         """Change the library in the background. The view state shows the change by the time `done` is called."""
 
         def finished(outcome: tuple[T, _Contents]) -> None:
-            self.state.set_library(*outcome[1])
+            self._show(outcome[1])
             if done:
                 done(outcome[0])
 
@@ -45,6 +53,20 @@ class Workspace(QObject):
             finished,
             progress=lambda progress: self.state.set_activity(progress.text),
             ended=(lambda: self.state.set_activity("")) if activity else None,
+        )
+
+    def correct(
+        self, case: Case, work: Callable[[], T], done: Callable[[T], object], ended: Callable[[], object]
+    ) -> None:
+        """Change a case's timeline. The view state has the new one by the time `done` is called."""
+
+        def finished(outcome: tuple[T, _Contents, Timeline]) -> None:
+            self._show_timeline(outcome[2])
+            self._show(outcome[1])
+            done(outcome[0])
+
+        self.tasks.run(
+            Lane.CHANGES, lambda _: (work(), self._contents(), self.library.timeline(case)), finished, ended=ended
         )
 
     def refresh(self, done: Callable[[], object]) -> None:
@@ -74,7 +96,16 @@ class Workspace(QObject):
 
     def _contents(self) -> _Contents:
         library = self.library
-        return library.cases(), [procedure.name for procedure in library.procedures()], library.last_change()
+        procedures = [procedure.name for procedure in library.procedures()]
+        return _Contents(library.cases(), procedures, library.last_change(), library.next_change())
+
+    def _show(self, contents: _Contents) -> None:
+        self.next_change = contents.next_change
+        self.state.set_library(contents.cases, contents.procedures, contents.last_change)
+
+    def _show_timeline(self, timeline: Timeline) -> None:
+        if timeline is not self.state.timeline:
+            self.state.set_timeline(timeline)
 
     def _read_timeline(self) -> None:
         if self._reading:
@@ -83,6 +114,6 @@ class Workspace(QObject):
             self._reading = self.tasks.run(
                 Lane.READS,
                 lambda _: self.library.timeline(case),
-                self.state.set_timeline,
+                self._show_timeline,
                 failed=lambda text: self.state.notify(text, Tone.ERROR) if case in self.library.cases() else None,
             )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from scrubline.domain.intervals import SECOND, Range, overlap
 from scrubline.domain.procedure import Procedure
@@ -15,8 +15,10 @@ COMPOSED = Origin(OriginKind.MODEL, "composed from the twin")
 MOST_ACTIONS = 3
 
 
-def compose_captions(phases: Sequence[Span], twins: Sequence[Twin], procedure: Procedure) -> Layer:
-    """A caption per ten seconds of each phase that is not idle."""
+def compose_captions(
+    phases: Sequence[Span], twins: Sequence[Twin], procedure: Procedure, known: Mapping[Range, Span] | None = None
+) -> Layer:
+    """A caption per ten seconds of each phase that is not idle. Those that are `known` to hold are not made again."""
     captions = []
     for phase in phases:
         if fold(phase.entry.label) in procedure.idle:
@@ -24,6 +26,9 @@ def compose_captions(phases: Sequence[Span], twins: Sequence[Twin], procedure: P
         own = [twin for twin in twins if overlap((twin.start_us, twin.end_us), phase.range)]
         for start in range(phase.start_us, phase.end_us, CAPTION_US):
             window = (start, min(start + CAPTION_US, phase.end_us))
+            if known and window in known and own[0].phase == phase.entry.label:
+                captions.append(known[window])
+                continue
             text = _caption(phase.entry.label, own, window, procedure)
             captions.append(Span(Track.CAPTIONS, *window, Entry(text), COMPOSED))
     return Layer(Track.CAPTIONS, COMPOSED, tuple(phase.range for phase in phases), tuple(captions))

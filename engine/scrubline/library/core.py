@@ -36,6 +36,8 @@ class LibraryCore:
         self._store = CaseStore(self._database)
         self._derived = DerivedStore(self._database)
         self._changing = threading.RLock()
+        self._last_timeline: tuple[int, Timeline] | None = None
+        """With the store's revision when it was read."""
 
     def close(self) -> None:
         with self._changing:
@@ -64,8 +66,14 @@ class LibraryCore:
     def timeline(self, case: CaseRef) -> Timeline:
         with self._changing:
             case = self.case(case)
+            revision, procedure = self._store.revision, find_procedure(case.procedure, self.packs())
+            read_at, last = self._last_timeline or (None, None)
+            if last and (read_at, last.case, last.procedure) == (revision, case, procedure):
+                return last
             layers, twins = self._store.layers(case.id), self._derived.twins(case.id)
-        return Timeline.build(case, find_procedure(case.procedure, self.packs()), layers, twins)
+        timeline = Timeline.build(case, procedure, layers, twins, last)
+        self._last_timeline = revision, timeline
+        return timeline
 
     def packs(self) -> tuple[Procedure, ...]:
         return shipped_packs()

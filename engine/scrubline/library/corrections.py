@@ -15,6 +15,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.corrections import INSTANT_US, Correction, Edge
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import Range
+from scrubline.domain.procedure import find_procedure
 from scrubline.domain.spans import TEXT_TRACKS, Entry, Layer, Origin, OriginKind, Span, Stroke, Track, resolve, spans_of
 from scrubline.library import intake
 from scrubline.library.core import CaseRef, LibraryCore
@@ -60,6 +61,15 @@ class Corrections(LibraryCore):
                 raise LibraryError("there is nothing to redo")
             self._store.redo()
             return title
+
+    def labels_in_use(self, case: CaseRef, track: Track) -> list[Entry]:
+        """What a track says in any case of this one's procedure, folded."""
+        packs = self.packs()
+        own = find_procedure(self.case(case).procedure, packs).name
+        rows = self._derived.vocabulary(None)
+        return list(
+            dict.fromkeys(e for name, on, e, _ in rows if on == track and find_procedure(name, packs).name == own)
+        )
 
     def add_span(
         self, case: CaseRef, track: Track, start_us: int, end_us: int | None, says: Entry | str, *, by: str = ""
