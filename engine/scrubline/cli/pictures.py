@@ -4,15 +4,62 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from scrubline.analysis.privacy.screening import Screening
+from scrubline.cli.terminal import ProgressLine, tell
 from scrubline.domain.errors import FormatError
 from scrubline.formats.fields import parse_time
 from scrubline.library import Library
+from scrubline.media.picture import Box
 
 
 def still(options: Namespace) -> None:
+    time_us, masks = _time(options.time), _masks(options)
+    with Library(options.library) as library:
+        _account(library.export_still(options.case, time_us, options.out, as_recorded=options.as_recorded, masks=masks))
+
+
+def clip(options: Namespace) -> None:
+    times_us, masks = (_time(options.start), _time(options.end)), _masks(options)
+    with Library(options.library) as library:
+        saved = library.export_clip(
+            options.case, *times_us, options.out, as_recorded=options.as_recorded, masks=masks, report=ProgressLine()
+        )
+    _account(saved)
+
+
+def reel(options: Namespace) -> None:
+    masks = _masks(options)
+    with Library(options.library) as library:
+        excerpts = library.collection(options.collection).excerpts
+        saved = library.export_reel(
+            excerpts, options.out, as_recorded=options.as_recorded, masks=masks, report=ProgressLine()
+        )
+    _account(saved)
+
+
+def evaluate(options: Namespace) -> None:
+    from scrubline.learning.privacy import evaluate_privacy
+
+    print(evaluate_privacy(options.data, ProgressLine()))
+
+
+def _time(text: str) -> int:
     try:
-        time_us = parse_time(options.time)
+        return parse_time(text)
     except ValueError as error:
         raise FormatError(str(error)) from None
-    with Library(options.library) as library:
-        library.export_still(options.case, time_us, options.out, as_recorded=options.as_recorded)
+
+
+def _masks(options: Namespace) -> list[Box]:
+    masks = []
+    for text in options.mask or ():
+        try:
+            x0, y0, x1, y1 = map(float, text.split(","))
+        except ValueError:
+            raise FormatError(f"{text!r} is not a mask; write four fractions, such as 0,0,0.3,0.1") from None
+        masks.append((x0, y0, x1, y1))
+    return masks
+
+
+def _account(screening: Screening) -> None:
+    tell(" ".join([*screening.summary(), "Look it over before you share it."]))

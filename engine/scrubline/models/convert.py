@@ -13,9 +13,11 @@ import gguf
 import torch
 from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
+from scrubline.models import people
 from scrubline.models.frames import SIDE
 from scrubline.models.networks import FrameNetwork, TextNetwork, load_language_model, load_text_encoder, merge_adapter
 from scrubline.models.packs import Role
+from scrubline.models.people_network import PeopleNetwork
 
 logging.disable(logging.WARNING)  # The exporter, the quantizer and the GGUF writer narrate every node.
 
@@ -42,6 +44,18 @@ def build_text(source: Path, out: Path) -> int:
 
 def build_planner(source: Path, out: Path) -> int:
     write_gguf(merge_adapter(load_language_model(source), Role.PLANNER.shipped), source, out / "model.gguf")
+    return 0
+
+
+def build_lettering(source: Path, out: Path) -> int:
+    shutil.copyfile(source / "PP-OCRv6_det_small.onnx", out / "finder.onnx")
+    shutil.copyfile(source / "PP-OCRv6_rec_small.onnx", out / "reader.onnx")
+    return 0
+
+
+def build_people(source: Path, out: Path) -> int:
+    inputs = {"pixels": torch.zeros(1, 3, people.HEIGHT, people.WIDTH)}
+    export_onnx(PeopleNetwork(source).eval(), inputs, None).save(out / "model.onnx", external_data=False)
     return 0
 
 
@@ -91,4 +105,10 @@ def export_onnx(network: torch.nn.Module, inputs: dict[str, torch.Tensor], shape
         return torch.onnx.export(network, kwargs=inputs, input_names=[*inputs], dynamic_shapes=shapes, verbose=False)
 
 
-BUILDERS = {Role.FRAMES: build_frames, Role.TEXT: build_text, Role.PLANNER: build_planner}
+BUILDERS = {
+    Role.FRAMES: build_frames,
+    Role.TEXT: build_text,
+    Role.PLANNER: build_planner,
+    Role.LETTERING: build_lettering,
+    Role.PEOPLE: build_people,
+}

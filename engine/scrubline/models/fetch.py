@@ -24,26 +24,38 @@ def fetch_models(report: Report) -> None:
             raise ModelError(f"this build cannot make the {role} model; copy its pack into {models_folder()}")
         from scrubline.models.convert import BUILDERS
 
-        report(Progress(f"Downloading {published(role).source}"))
+        report(Progress(f"Fetching {published(role).source}"))
         source = source_folder(role, download=True)
         report(Progress(f"Building the {role} model"))
         _install(role, source, BUILDERS[role])
 
 
 def source_folder(role: Role, *, download: bool = False) -> Path:
-    """The published model's files, in the Hugging Face cache, checked against the shipped hashes."""
-    from huggingface_hub import hf_hub_download
-
+    """The published model's files, in the Hugging Face cache or their package, checked against the shipped hashes."""
     wanted = published(role)
     for name, digest in wanted.sha256.items():
-        try:
-            path = Path(hf_hub_download(wanted.source, name, revision=wanted.revision, local_files_only=not download))
-        except Exception as error:  # The client raises from several unrelated families.
-            cause = str(error).splitlines()[0] if download else "run `scrubline models fetch` on this machine"
-            raise ModelError(f"{wanted.source} is not available: {cause}") from error
+        path = _from_package(wanted, name) if wanted.package else _from_hub(wanted, name, download)
         if sha256(path) != digest:
             raise ModelError(f"{path} is not the published file; delete it and fetch again")
     return path.parent
+
+
+def _from_hub(wanted: Manifest, name: str, download: bool) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(wanted.source, name, revision=wanted.revision, local_files_only=not download))
+    except Exception as error:  # The client raises from several unrelated families.
+        cause = str(error).splitlines()[0] if download else "run `scrubline models fetch` on this machine"
+        raise ModelError(f"{wanted.source} is not available: {cause}") from error
+
+
+def _from_package(wanted: Manifest, name: str) -> Path:
+    """The package is never imported, so none of its code runs."""
+    spec = find_spec(wanted.package)
+    if not (spec and spec.origin and (path := Path(spec.origin).parent / name).is_file()):
+        raise ModelError(f"{wanted.source} is not available: install {wanted.package}=={wanted.revision} with pip")
+    return path
 
 
 def _refuse_to_replace_own(role: Role) -> None:

@@ -24,6 +24,8 @@ class Role(StrEnum):
     FRAMES = "frames"
     TEXT = "text"
     PLANNER = "planner"
+    LETTERING = "lettering"
+    PEOPLE = "people"
 
     @property
     def shipped(self) -> Path:
@@ -33,6 +35,8 @@ class Role(StrEnum):
 
 class Manifest(BaseModel):
     source: str
+    package: str = ""
+    """The Python package that carries the published files, for a model that does not come from Hugging Face."""
     revision: str = ""
     licence: str
     sha256: dict[str, str]

@@ -1,0 +1,1 @@
+"""Deciding what of a recording may leave the library (docs/privacy.md)."""

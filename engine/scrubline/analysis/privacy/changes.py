@@ -1,0 +1,74 @@
+"""A cheap look at every frame, to tell the models where to look. It decides nothing itself."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scrubline.media.picture import Box, Pixels, bounding_box
+
+_FINE, _CELLS, _COARSE = (768, 432), (96, 108), (32, 18)
+# In grey levels.
+_DRIFT = 20
+_CUT = 8
+_PATCH = 22
+_STROKES = 6
+_CALMING = 0.8
+"""How much recent motion is still expected a frame later. Recorders repeat frames, so one calm frame is no guide."""
+
+
+@dataclass(frozen=True)
+class Change:
+    drifted: bool = False
+    """The picture is no longer like the one last judged."""
+    cut: bool = False
+    patch: Box | None = None
+    """An area that changed at once, as when an inset appears."""
+    strokes: tuple[Box, ...] = ()
+    """Where fine lines appeared."""
+
+
+class ChangeWatcher:
+    def __init__(self) -> None:
+        self._coarse: NDArray[Any] | None = None
+        self._judged: NDArray[Any] | None = None
+        self._edges: NDArray[Any] = np.zeros(_FINE[::-1], np.uint8)
+        self._motion: NDArray[Any] = np.zeros(_COARSE[::-1], np.float32)
+        self._flicker: NDArray[Any] = np.zeros(_CELLS[::-1], np.float32)
+
+    def judged(self) -> None:
+        """The latest frame is the one that later frames drift from."""
+        self._judged = self._coarse
+
+    def see(self, pixels: Pixels) -> Change:
+        fine = cv2.resize(pixels, _FINE, interpolation=cv2.INTER_LINEAR)
+        coarse = cv2.resize(fine, _COARSE, interpolation=cv2.INTER_AREA).astype(np.float32)
+        red, green, _ = cv2.split(cv2.morphologyEx(fine, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)))
+        edges = cv2.max(red, green)
+        before, self._coarse = self._coarse, coarse
+        new_edges, self._edges = cv2.subtract(edges, self._edges), cv2.dilate(edges, np.ones((3, 3), np.uint8))
+        if before is None or self._judged is None:
+            return Change(cut=True)
+
+        motion = cv2.blur(np.abs(coarse - before).max(axis=2), (3, 3))
+        cut = motion.mean() - 1.5 * self._motion.mean() > _CUT
+        sudden = motion - 1.5 * cv2.dilate(self._motion, np.ones((3, 3), np.uint8))
+        grown = cv2.dilate((sudden > _PATCH / 2).astype(np.uint8), np.ones((5, 7), np.uint8))
+        patch = bounding_box(grown > 0) if sudden.max() > _PATCH else None
+        flicker = cv2.blur(cv2.resize(new_edges, _CELLS, interpolation=cv2.INTER_AREA).astype(np.float32), (5, 2))
+        strokes = _around(flicker - cv2.dilate(self._flicker, np.ones((5, 3), np.uint8)) > _STROKES)
+        # What set the models off is not expected again, or it would hide whatever follows it closely.
+        self._motion = np.maximum(_CALMING * self._motion, np.minimum(motion, self._motion + _PATCH / 2))
+        self._flicker = np.maximum(_CALMING * self._flicker, np.minimum(flicker, self._flicker + _STROKES / 2))
+        return Change(bool(np.abs(coarse - self._judged).mean() > _DRIFT), bool(cut), patch, strokes)
+
+
+def _around(cells: NDArray[np.bool_]) -> tuple[Box, ...]:
+    """Boxes with room for a word around each group of cells."""
+    places = cv2.connectedComponentsWithStats(cv2.dilate(cells.astype(np.uint8), np.ones((9, 11), np.uint8)))[2]
+    across, down = _CELLS
+    return tuple((x / across, y / down, (x + w) / across, (y + h) / down) for x, y, w, h, _ in places[1:].tolist())

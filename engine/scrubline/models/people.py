@@ -1,0 +1,31 @@
+"""Finding people, from any side: a capped, masked head seen from behind has no face to find."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from scrubline.models.packs import ModelPack
+from scrubline.models.runtime import onnx_session
+
+WIDTH, HEIGHT = 512, 384
+_LIKELY = 0.1
+_SAME = 0.6
+
+
+class PeopleDetector:
+    """Any number of threads at a time."""
+
+    def __init__(self, pack: ModelPack) -> None:
+        self._model = onnx_session(pack.folder / "model.onnx", threads=1)
+
+    def find(self, pixels: NDArray[np.uint8]) -> list[tuple[int, int, int, int]]:
+        """x0, y0, x1, y1 in pixels around all that may be a person."""
+        resized = cv2.resize(pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+        chances, places = self._model.run(None, {"pixels": cv2.dnn.blobFromImage(resized, 1 / 255)})
+        limits = np.array(pixels.shape[1::-1] * 2)
+        starts, sizes = places[:, :2] - places[:, 2:] / 2, places[:, 2:]
+        kept = cv2.dnn.NMSBoxes(np.hstack([starts, sizes]).tolist(), chances.tolist(), _LIKELY, _SAME)
+        corners = np.rint(np.hstack([starts, starts + sizes]).clip(0, 1) * limits).astype(int)
+        return [(x0, y0, x1, y1) for x0, y0, x1, y1 in corners[list(kept)].tolist() if x0 < x1 and y0 < y1]
