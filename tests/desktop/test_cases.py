@@ -13,6 +13,7 @@ from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Track
 from scrubline.library.sample import add_sample
 from scrubline_desktop.commands.spec import Command
+from scrubline_desktop.intake.proposal_dialog import ProposalDialog
 from scrubline_desktop.state import Tone
 from scrubline_desktop.widgets.basics import plain_tip
 from tests.desktop.user import texts, write_case
@@ -27,7 +28,8 @@ def parts(tmp_path):
 
 def test_several_videos_become_parts_in_counting_order(user, parts):
     user.drop(*reversed(parts))
-    user.choose("Parts of one case")
+    user.dialog(ProposalDialog)
+    user.choose("Add")
     case = user.wait(lambda: user.state.case)
     assert [part.path for part in case.parts] == parts
     user.state.set_playing(False)
@@ -38,9 +40,10 @@ def test_several_videos_become_parts_in_counting_order(user, parts):
 def test_a_folder_becomes_separate_cases(user, parts):
     (parts[0].parent / "recorder.json").write_text("{}")
     user.drop(parts[0].parent)
-    user.choose("Separate cases")
+    user.click(user.dialog(ProposalDialog).buttons["Split"])
+    user.choose("Add")
     user.wait(lambda: len(user.state.cases) == 2)
-    assert user.state.case.name == "part2"
+    assert user.state.case.name == "recorder"
     view = user.window.case_list.view
     user.click(view.viewport(), view.visualRect(view.model().index(0)).center())
     assert read_number(user.picture()) == 1000

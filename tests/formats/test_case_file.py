@@ -1,12 +1,13 @@
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scrubline.domain.errors import FormatError
-from scrubline.domain.spans import Track, spans_of
-from scrubline.formats.case_file import read_case_file
+from scrubline.domain.spans import Stroke, Track, spans_of
+from scrubline.formats.case_file import read_case_file, write_case_file
 from scrubline.formats.fields import parse_time
 from scrubline.formats.queries import Query, read_queries
 from tests.cases import labels, seconds, write_case
@@ -30,7 +31,7 @@ def test_a_time_survives_being_written_as_seconds_or_as_a_clock(time_us):
         st.none() | st.booleans() | st.floats() | st.text(max_size=4),
         lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["start", "end", "label", "origin"]), inner),
     ),
-    st.sampled_from(["phases", "actions", "covered", "video", "duration", "tags"]),
+    st.sampled_from(["phases", "actions", "covered", "video", "views", "notes", "duration", "tags"]),
 )
 def test_any_json_is_read_or_refused_with_its_place(tmp_path_factory, value, key):
     path = write_case(tmp_path_factory.getbasetemp() / "any.json", **{key: value})
@@ -57,6 +58,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path):
         ({"phases": labels((0, 5, " "))}, "phases 1, label: is missing"),
         ({"duration": 1e12}, "48 hours"),
         ({"transcript": [{"start": 0, "end": 1, "words": "hello"}]}, "transcript: no row has a text"),
+        ({"views": [{"name": "ch2"}]}, "views 1, video: is missing"),
+        ({"notes": [{"start": 0, "end": 1, "drawing": [{"points": [[640, 0]]}]}]}, "notes 1, drawing 1, points 1"),
         ({"format": 99}, "newer Scrubline"),
         ({"case": None}, "case: is missing"),
     ],
@@ -74,6 +77,14 @@ def test_a_file_that_is_no_case_file_is_refused(tmp_path, content, cause):
     (tmp_path / "bad.json").write_bytes(content)
     with pytest.raises(FormatError, match=cause):
         read_case_file(tmp_path / "bad.json")
+
+
+def test_a_drawing_needs_no_text_and_survives_being_written(tmp_path):
+    drawing = [{"points": [[0.1, 0.2], [1, 0.5]], "arrow": True}, {"points": [[0.3, 0.3]]}]
+    file = read_case_file(write_case(tmp_path / "a.json", notes=[{"start": 1, "end": 2, "drawing": drawing}]))
+    write_case_file(tmp_path / "b.json", file.case, [replace(one, covered=((0, 2_000_000),)) for one in file.layers])
+    (note,) = spans_of(read_case_file(tmp_path / "b.json").layers)
+    assert note.drawing == (Stroke(((0.1, 0.2), (1, 0.5)), arrow=True), Stroke(((0.3, 0.3),)))
 
 
 def test_a_query_file_gives_only_id_case_and_turns(tmp_path):

@@ -44,7 +44,7 @@ def test_an_exported_case_finds_its_video_from_another_folder(library, tmp_path)
     write_video(tmp_path / "a.mp4")
     library.add_videos([tmp_path / "a.mp4"])
     (tmp_path / "out").mkdir()
-    library.export_case("a", tmp_path / "out" / "a.json")
+    library.export_case("a", tmp_path / "out" / "a.json", identified=True)
     with Library(tmp_path / "other") as other:
         assert other.import_files([tmp_path / "out" / "a.json"])[0].case.parts == library.case("a").parts
 

@@ -16,7 +16,11 @@ from scrubline.library.sample import add_sample
 
 def add(options: Namespace) -> None:
     with Library(options.library) as library:
-        outcomes = library.add_videos(options.paths, options.case, options.procedure)
+        unreadable: Sequence[str] = ()
+        if options.group and options.case is None:
+            outcomes, unreadable = _add_grouped(library, options)
+        else:
+            outcomes = library.add_videos(options.paths, options.case, options.procedure)
         _announce(outcomes, "is already in the library")
         failures = 0
         for case in [] if options.no_analyse else dict.fromkeys(outcome.case for outcome in outcomes):
@@ -27,6 +31,22 @@ def add(options: Namespace) -> None:
                 failures += 1
         if failures:
             raise MediaError(f"{failures} of {len(outcomes)} cases could not be analysed")
+        if unreadable:
+            raise MediaError(f"{len(unreadable)} of the files could not be read; any others were added")
+
+
+def relink(options: Namespace) -> None:
+    with Library(options.library) as library:
+        found = library.relink(options.paths, ProgressLine())
+        for case in found:
+            _print_case(case)
+        gone = [(case, part) for case in library.cases() for part in case.all_parts if not part.path.exists()]
+        for case, part in gone:
+            tell(f"still missing: {part.path} of {case.name}")
+        if gone and not found:
+            raise MediaError("none of the missing videos is there")
+        if not found:
+            tell("No case needed a video from there")
 
 
 def analyse(options: Namespace) -> None:
@@ -69,7 +89,17 @@ def undo(options: Namespace) -> None:
 
 def redo(options: Namespace) -> None:
     with Library(options.library) as library:
-        tell(f"Redone: {library.redo()}")  # type: ignore[attr-defined]
+        tell(f"Redone: {library.redo()}")
+
+
+def _add_grouped(library: Library, options: Namespace) -> tuple[list[Outcome], Sequence[str]]:
+    survey = library.propose_cases(options.paths, ProgressLine())
+    for problem in survey.unreadable:
+        tell(f"left out: {problem}")
+    for proposal in survey.proposals:
+        tell(f"{proposal.name}: {proposal.reason}")
+    known = [Outcome(case, is_new=False) for case in survey.known]
+    return [*library.add_cases(survey.proposals, options.procedure), *known], survey.unreadable
 
 
 def _analyse(library: Library, case: Case) -> None:

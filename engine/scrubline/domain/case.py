@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import accumulate
 from pathlib import Path
@@ -19,6 +19,8 @@ class Part:
     path: Path
     content_id: str
     duration_us: int
+    size: int = field(default=0, compare=False)
+    """In bytes, by which a moved file is picked out without reading the others; 0 if it was not recorded."""
 
     @property
     def video(self) -> tuple[Path, int, str]:

@@ -8,22 +8,34 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from scrubline.domain.captions import COMPOSED
-from scrubline.domain.case import Case
+from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, Range, merge
-from scrubline.domain.spans import TEXT_TRACKS, Entry, Layer, Location, Origin, OriginKind, Span, Track, spans_of
-from scrubline.formats.fields import Record, Time, parse_record, read_text, write_text
+from scrubline.domain.spans import (
+    TEXT_TRACKS,
+    Entry,
+    Layer,
+    Location,
+    Origin,
+    OriginKind,
+    Span,
+    Stroke,
+    Track,
+    spans_of,
+)
+from scrubline.formats.fields import Offset, Record, Time, parse_record, read_text, write_text
 
 FORMAT = 1
 INSTANT_US = 1000
 """The length given to a span that starts and ends at the same time, since spans are half-open."""
 
 _OneOrMany = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+_Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Origin(Record):
@@ -35,6 +47,17 @@ class _Origin(Record):
 class _Location(Record):
     box: tuple[float, float, float, float]
     depth: float | None = None
+
+
+class _Stroke(Record):
+    points: list[tuple[_Share, _Share]] = Field(min_length=1)
+    arrow: bool = False
+
+
+class _View(Record):
+    name: str = ""
+    video: _OneOrMany = Field(min_length=1)
+    offset: Offset = 0
 
 
 class _Range(Record):
@@ -60,6 +83,10 @@ class _Span(_Range):
     def entry(self) -> Entry:
         raise NotImplementedError
 
+    @property
+    def strokes(self) -> tuple[Stroke, ...]:
+        return ()
+
 
 class _Labelled(_Span):
     label: str
@@ -71,6 +98,14 @@ class _Labelled(_Span):
 
 class _Written(_Labelled):
     label: str = Field("", validation_alias=AliasChoices("text", "label"))
+
+
+class _Note(_Written):
+    drawing: list[_Stroke] = Field([])
+
+    @property
+    def strokes(self) -> tuple[Stroke, ...]:
+        return tuple(Stroke(tuple(stroke.points), stroke.arrow) for stroke in self.drawing)
 
 
 class _Action(_Span):
@@ -94,6 +129,7 @@ class _File(Record):
     surgeon: str = ""
     tags: _OneOrMany = Field([])
     video: _OneOrMany = Field([])
+    views: list[_View] = Field([])
     covered: dict[Track, list[_Range]] = Field({})
     phases: list[_Labelled] | None = None
     steps: list[_Labelled] | None = None
@@ -102,7 +138,13 @@ class _File(Record):
     actions: list[_Action] | None = None
     transcript: list[_Written] | None = None
     captions: list[_Written] | None = None
-    notes: list[_Written] | None = None
+    notes: list[_Note] | None = None
+
+
+class LinkedView(NamedTuple):
+    name: str
+    videos: tuple[Path, ...]
+    offset_us: int
 
 
 @dataclass(frozen=True)
@@ -112,6 +154,7 @@ class CaseFile:
     case: Case
     videos: tuple[Path, ...]
     layers: tuple[Layer, ...]
+    views: tuple[LinkedView, ...] = ()
 
 
 def read_case_file(path: Path) -> CaseFile:
@@ -124,7 +167,7 @@ def read_case_file(path: Path) -> CaseFile:
     # A file is the same source as before if it has the same place and names the same case, or the same content.
     keys = tuple(hashlib.sha256(os.fsencode(key)).hexdigest()[:24] for key in (f"{path.resolve()}\n{file.case}", text))
     for track in TEXT_TRACKS:
-        if (rows := getattr(file, track)) and not any(row.label for row in rows):
+        if (rows := getattr(file, track)) and not any(row.label or row.strokes for row in rows):
             raise FormatError(f"{path.name}, {track}: no row has a text")
     layers = tuple(layer for track in Track for layer in _layers(file, track, keys[0]))
     duration_us = max([file.duration, *(span.end_us for layer in layers for span in layer.spans)])
@@ -139,7 +182,15 @@ def read_case_file(path: Path) -> CaseFile:
         tags=tuple(file.tags),
         import_keys=keys,
     )
-    return CaseFile(case, tuple(path.parent / name.replace("\\", "/") for name in file.video), layers)
+    views = tuple(
+        LinkedView(view.name or f"View {number}", _beside(path, view.video), view.offset)
+        for number, view in enumerate(file.views, 2)
+    )
+    return CaseFile(case, _beside(path, file.video), layers, views)
+
+
+def _beside(path: Path, names: Sequence[str]) -> tuple[Path, ...]:
+    return tuple(path.parent / name.replace("\\", "/") for name in names)
 
 
 def _layers(file: _File, track: Track, source: str) -> list[Layer]:
@@ -156,11 +207,12 @@ def _layers(file: _File, track: Track, source: str) -> list[Layer]:
         covered.setdefault(origin_of(piece), []).append((piece.start, piece.end))
         spans.setdefault(origin_of(piece), [])
     for record in records or []:
-        if record.entry.text:
+        if record.entry.text or record.strokes:
             origin = origin_of(record)
             places = (record.subject_location, record.object_location)
             subject, target = (Location(place.box, place.depth) if place else None for place in places)
-            span = Span(track, record.start, record.end, record.entry, origin, record.confidence, subject, target)
+            details = (record.confidence, subject, target, record.strokes)
+            span = Span(track, record.start, record.end, record.entry, origin, *details)
             spans.setdefault(origin, []).append(span)
 
     # Where origins share a track and no coverage is stated, none may claim the whole, or it would hide the others.
@@ -190,8 +242,12 @@ def write_case_file(path: Path, case: Case, layers: Sequence[Layer]) -> None:
         "surgeon": case.surgeon,
         "tags": case.tags,
     }
-    videos = [_relative(part.path, path.resolve().parent) for part in case.parts]
-    head["video"] = videos[0] if len(videos) == 1 else videos
+    if case.parts:  # A case whose videos are withheld gives away no view's path either.
+        head["video"] = _video_field(case.parts, path)
+        head["views"] = [
+            {"name": view.name, "video": _video_field(view.parts, path), "offset": _seconds(view.offset_us)}
+            for view in case.views
+        ]
     covered: dict[str, list[dict[str, Any]]] = {}
     for layer in layers:
         covered.setdefault(layer.track, []).extend(_range_fields(piece, layer.origin) for piece in layer.covered)
@@ -204,6 +260,11 @@ def write_case_file(path: Path, case: Case, layers: Sequence[Layer]) -> None:
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
 
+def _video_field(parts: Sequence[Part], path: Path) -> str | list[str]:
+    videos = [_relative(part.path, path.resolve().parent) for part in parts]
+    return videos[0] if len(videos) == 1 else videos
+
+
 def _span_fields(span: Span) -> dict[str, Any]:
     entry = span.entry
     says: dict[str, Any] = {"text" if span.track in TEXT_TRACKS else "label": entry.label}
@@ -213,6 +274,7 @@ def _span_fields(span: Span) -> dict[str, Any]:
         "confidence": span.confidence,
         "subject_location": span.subject_location and vars(span.subject_location),
         "object_location": span.object_location and vars(span.object_location),
+        "drawing": [vars(stroke) for stroke in span.drawing] or None,
     }
     return _range_fields(span.range, span.origin, says) | {k: v for k, v in extras.items() if v is not None}
 

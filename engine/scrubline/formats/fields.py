@@ -37,7 +37,13 @@ def parse_time(value: object) -> int:
     return to_us(seconds)
 
 
+def _parse_offset(value: object) -> int:
+    text = str(value).strip()
+    return -parse_time(text[1:]) if text.startswith(("-", "\u2212")) else parse_time(value)
+
+
 Time = Annotated[int, BeforeValidator(parse_time)]
+Offset = Annotated[int, BeforeValidator(_parse_offset)]
 
 
 class Record(BaseModel):

@@ -9,14 +9,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scrubline.analysis import ANALYSIS
-from scrubline.domain.case import MAX_DURATION_US, Analysis, Case, Part
+from scrubline.domain.case import MAX_DURATION_US, Analysis, Case, Part, View
 from scrubline.domain.errors import LibraryError, MediaError
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.domain.procedure import find_procedure
 from scrubline.domain.spans import Layer, fold
 from scrubline.formats.case_file import CaseFile
 from scrubline.formats.procedure_pack import shipped_packs
-from scrubline.media.probe import VIDEO_SUFFIXES, content_id, probe
+from scrubline.library.proposals import Channel, Proposal, Recorded
+from scrubline.library.recorder_names import read_name
+from scrubline.media.container import file_size
+from scrubline.media.probe import content_id, probe
 from scrubline.store.cases import CaseStore, Edit
 
 LONGEST_NAME = 200
@@ -34,37 +37,49 @@ class Outcome:
 class Video:
     parts: tuple[Part, ...]
     warnings: tuple[str, ...]
+    views: tuple[View, ...] = ()
 
 
-def video_files(paths: Sequence[Path]) -> list[Path]:
-    """A folder stands for the videos in it, with numbers in their names in counting order."""
-    files = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        inside = [file for file in path.iterdir() if file.suffix.lower() in VIDEO_SUFFIXES and file.name[0] != "."]
-        if not inside:
-            raise MediaError(f"the folder {path} holds no video")
-        files += sorted(inside, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name.casefold()))
-    return files
+def is_text(path: Path) -> bool:
+    """The library stores paths as Unicode, which a name in an old encoding is not."""
+    return str(path) == _text(str(path))
+
+
+def read_file(path: Path) -> Recorded:
+    if not is_text(place := path.resolve()):
+        raise MediaError(f"the path {_text(str(path))} is not valid Unicode; rename the file or its folder")
+    info = probe(path)
+    part = Part(place, content_id(path), info.duration_us, file_size(path))
+    return Recorded(part, info, read_name(path.parent.resolve() / path.name), path.stat().st_mtime)
+
+
+def video_of(proposal: Proposal) -> Video:
+    if proposal.channels[0].duration_us > MAX_DURATION_US:
+        hours = MAX_DURATION_US // SECOND // 3600
+        raise MediaError(f"{proposal.parts[0].path.name}: a case can last at most {hours} hours")
+    return Video(proposal.parts, tuple(filter(None, (file.info.warning for file in proposal.files))), proposal.views)
 
 
 def read_video(paths: Sequence[Path]) -> Video:
-    for path in paths:
-        if str(path.resolve()) != _text(str(path.resolve())):
-            raise MediaError(f"the path {_text(str(path))} is not valid Unicode; rename the file or its folder")
-    infos = [probe(path) for path in paths]
-    parts = [Part(path.resolve(), content_id(path), info.duration_us) for path, info in zip(paths, infos, strict=True)]
-    if sum(part.duration_us for part in parts) > MAX_DURATION_US:
-        raise MediaError(f"{paths[0].name}: a case can last at most {MAX_DURATION_US // SECOND // 3600} hours")
-    return Video(tuple(parts), tuple(info.warning for info in infos if info.warning))
+    return video_of(Proposal("", (Channel("", tuple(map(read_file, paths))),)))
 
 
-def read_linked_video(paths: Sequence[Path]) -> Video:
+def read_linked_video(file: CaseFile) -> Video:
     """A case file's labels are worth having even where its video is not at hand."""
-    missing = [f"the video {path} is missing, so only the labels were imported" for path in paths if not path.exists()]
-    return Video((), tuple(missing)) if missing else read_video(paths)
+    lost = [path for path in file.videos if not path.exists()]
+    if lost or not file.videos:
+        return Video((), tuple(f"the video {path} is missing, so only the labels were imported" for path in lost))
+    main = read_video(file.videos)
+    warnings, views = list(main.warnings), []
+    for view in file.views:
+        try:
+            video = read_video(view.videos)
+        except MediaError as error:
+            warnings.append(f"the view {view.name} was left out: {error}")
+        else:
+            warnings += video.warnings
+            views.append(View(checked_name(view.name), video.parts, view.offset_us))
+    return Video(main.parts, tuple(warnings), tuple(views))
 
 
 def checked_name(name: str) -> str:
@@ -92,12 +107,16 @@ class Intake:
         self._store = store
         self._cases = dict(store.cases)
         self._by_key = {key: case.id for case in self._cases.values() for key in _keys(case)}
+        self._by_file = {part.content_id: case.id for case in self._cases.values() for part in case.all_parts}
         self._name_holders = {case.name: case.id for case in self._cases.values()}
         self.edits: dict[str, Edit] = {}
 
     def add_video(self, video: Video, name: str | None, procedure: str | None) -> Outcome:
         candidate = Case("", checked_name(name or video.parts[0].path.stem), 0, parts=video.parts)
         same = self._same_as(candidate)
+        if name is None and not same and (holder := self._by_file.get(video.parts[0].content_id)):
+            # The file is one of the parts or views of a case.
+            same, video = self._cases[holder], replace(video, parts=())
         if name is not None:
             # A given name picks out a case that has this video, or one that is waiting for its video.
             named = [case for case in self._cases.values() if case.name == candidate.name]
@@ -106,6 +125,14 @@ class Intake:
                 raise ambiguous(candidate.name, fitting)
             same = fitting[0] if fitting else None
         case = same or replace(candidate, id=uuid.uuid4().hex[:12])
+        return self._record(case, self._layers(case), video, procedure, is_new=same is None)
+
+    def add_proposal(self, proposal: Proposal, procedure: str | None) -> Outcome:
+        """Its name may be no more than a folder's, so only its content can pick out an existing case."""
+        video = video_of(proposal)
+        candidate = Case(uuid.uuid4().hex[:12], checked_name(proposal.name), 0, parts=video.parts)
+        same = self._cases.get(self._by_key.get(_content(candidate), ""))
+        case = same or candidate
         return self._record(case, self._layers(case), video, procedure, is_new=same is None)
 
     def import_file(self, file: CaseFile, video: Video, into: Case | str | None) -> Outcome:
@@ -138,11 +165,15 @@ class Intake:
         case = replace(case, duration_us=duration_us, import_keys=keys)
         return self._record(case, layers, video, stated.procedure or None, is_new=same is None)
 
+    def drop_unchanged(self) -> None:
+        """For when no layer was touched: adding a video again should not cost a step of undo."""
+        self.edits = {key: edit for key, edit in self.edits.items() if edit.case != self._store.cases.get(key)}
+
     def _record(
         self, case: Case, layers: Sequence[Layer], video: Video, procedure: str | None, *, is_new: bool
     ) -> Outcome:
         duration_us = max(case.duration_us, sum(part.duration_us for part in video.parts))
-        case = replace(case, parts=video.parts or case.parts, duration_us=duration_us)
+        case = replace(case, parts=video.parts or case.parts, views=video.views or case.views, duration_us=duration_us)
         edit = self.edits[case.id] = (
             Edit(case, layers) if procedure is None else with_procedure(case, layers, procedure)
         )

@@ -2,27 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from scrubline.domain.case import Case
+from scrubline.domain.errors import Cancelled, MediaError
 from scrubline.formats.case_file import read_case_file
 from scrubline.jobs.progress import Meter, Report, ignore_progress
-from scrubline.library import intake
-from scrubline.library.core import AnyPath, CaseRef, LibraryCore
+from scrubline.library import folders, grouping, intake
+from scrubline.library.core import AnyPath, CaseRef
 from scrubline.library.intake import Intake, Outcome
+from scrubline.library.proposals import Proposal
+from scrubline.library.relinking import Relinking
+
+MOST_FILES = 5000
 
 
-class Recordings(LibraryCore):
+@dataclass(frozen=True)
+class Survey:
+    """What some files and folders hold."""
+
+    proposals: tuple[Proposal, ...]
+    known: tuple[Case, ...]
+    """Cases that already have the files that are not proposed."""
+    unreadable: tuple[str, ...]
+    """A sentence on each file that should be video but cannot be read."""
+
+
+class Recordings(Relinking):
     def add_videos(
         self, paths: Sequence[AnyPath], name: str | None = None, procedure: str | None = None
     ) -> list[Outcome]:
-        """With `name`, the files are the parts of that one case; else each is a case. Does not analyse."""
-        files = intake.video_files([Path(path) for path in paths])
+        """With `name`, the files are the parts and views of that one case; else each is a case. Does not analyse."""
+        places = [Path(path) for path in paths]
+        files = [intake.read_file(file) for file in folders.video_files(places)]
         groups = [files] if name is not None and files else [[file] for file in files]
-        videos = [intake.read_video(group) for group in groups]
+        from_folder = any(place.is_dir() for place in places)
+        videos = [intake.video_of(grouping.as_one_case(group, from_folder=from_folder)) for group in groups]
+        self._recognise(file.part for file in files)
         with self._changing:
             changes = Intake(self._store)
-            return self._commit("Add", changes, [changes.add_video(video, name, procedure) for video in videos])
+            outcomes = [changes.add_video(video, name, procedure) for video in videos]
+            if procedure is None:
+                changes.drop_unchanged()
+            self._commit("Add", changes, outcomes)
+        # Where one part of a case has turned up, the others are likely to be too.
+        return [one if one.is_new else replace(one, case=self.relink_nearby(one.case)) for one in outcomes]
+
+    def propose_cases(
+        self, paths: Sequence[AnyPath], report: Report = ignore_progress, cancel: threading.Event | None = None
+    ) -> Survey:
+        """Group files, and the videos at any depth in folders, into cases. Adds none, but relinks missing videos."""
+        found: dict[Path, Path] = {}
+        for file in _videos([Path(path) for path in paths], report, cancel):
+            found.setdefault(file.resolve(), file)
+            if len(found) > MOST_FILES:
+                raise MediaError(f"more than {MOST_FILES:,} videos cannot be added at once; choose a smaller folder")
+        if not found:
+            raise MediaError(f"there is no video in {', '.join(map(str, paths))}")
+        meter, files, unreadable = Meter(report, "Reading the videos", len(found)), [], []
+        for done, file in enumerate(found.values(), 1):
+            if cancel and cancel.is_set():
+                raise Cancelled("cancelled")
+            try:
+                files.append(intake.read_file(file))
+            except MediaError as error:
+                # Recorders reuse names, so a name alone would not say which file it is.
+                unreadable.append(str(error) if str(file) in str(error) else f"In {file.parent.name}: {error}")
+            meter.reach(done)
+        self._recognise(file.part for file in files)
+
+        holders = {part.content_id: case for case in self.cases() for part in case.all_parts}
+        proposals, known = [], {}
+        for proposal in grouping.group(files):
+            held = [holders[file.part.content_id] for file in proposal.files if file.part.content_id in holders]
+            if len(held) == len(proposal.files):
+                known |= {case.id: case for case in held}
+            else:
+                note = f" {held[0].name} in the library already has some of these files." if held else ""
+                proposals.append(replace(proposal, reason=proposal.reason + note))
+        return Survey(tuple(proposals), tuple(known.values()), tuple(unreadable))
+
+    def add_cases(self, proposals: Sequence[Proposal], procedure: str | None = None) -> list[Outcome]:
+        """As one step to undo. Does not analyse."""
+        with self._changing:
+            changes = Intake(self._store)
+            return self._commit("Add", changes, [changes.add_proposal(one, procedure) for one in proposals])
 
     def import_files(
         self, paths: Sequence[AnyPath], case: CaseRef | None = None, report: Report = ignore_progress
@@ -31,8 +98,9 @@ class Recordings(LibraryCore):
         meter, files = Meter(report, "Reading", len(paths)), []
         for done, path in enumerate(paths, 1):
             file = read_case_file(Path(path))
-            files.append((file, intake.read_linked_video(file.videos)))
+            files.append((file, intake.read_linked_video(file)))
             meter.reach(done)
+        self._recognise(part for _, video in files for part in video.parts)
         with self._changing:
             into = case if case is None or (isinstance(case, str) and not self._named(case)) else self.case(case)
             changes, outcomes = Intake(self._store), []
@@ -45,3 +113,11 @@ class Recordings(LibraryCore):
         if changes.edits:
             self._store.commit(title, list(changes.edits.values()))
         return outcomes
+
+
+def _videos(paths: Sequence[Path], report: Report, cancel: threading.Event | None) -> Iterator[Path]:
+    """A selection of files may hold stills and sidecars just as a folder does. One that is missing is reported."""
+    for path in paths:
+        for file in folders.watched(folders.walk(path), report, cancel):
+            if folders.seems_video(file) or (file == path and not file.exists()):
+                yield file

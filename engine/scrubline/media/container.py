@@ -12,6 +12,7 @@ from av.stream import Disposition
 from av.video.stream import VideoStream
 
 from scrubline.domain.errors import MediaError
+from scrubline.media import dicom
 
 Packet: TypeAlias = "av.Packet[VideoStream]"
 
@@ -20,6 +21,7 @@ MAX_REORDER_PACKETS = 32  # between a frame and the one shown next to it
 # Playlists and image sequences are left out because they open other files.
 # The sound formats are let in only so that they can be refused by name.
 _FORMATS = "mov,matroska,avi,mpegts,mpeg,asf,flv,mxf,dv,ogg,wav,mp3,flac,aac"
+_DICOM_FORMATS = "mov,mpegts,mpeg,mpegvideo"
 _STILL_BRANDS = (b"avif", b"heic", b"heix", b"mif1")
 _STILL_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
 _PLAYLIST_SIGNATURES = (b"#EXTM3U", b"ffconcat", b"[playlist]")
@@ -48,13 +50,12 @@ def unreadable(path: Path, error: OSError) -> MediaError:
 def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     """The open file, which the caller closes, and its main video stream."""
     head = _read_head(path)
+    contents = dicom_contents(path)
+    if contents is None and head[4:8] == b"ftyp" and head[8:12] in _STILL_BRANDS:
+        raise MediaError(f"{path.name} is a still image, not a video.")
     try:
         # The prefix stops a name such as "concat:a.mp4" from choosing a protocol.
-        container = av.open(
-            f"file:{path.absolute()}",
-            container_options={"format_whitelist": _FORMATS, "protocol_whitelist": "file"},
-            metadata_errors="replace",
-        )
+        container = _open_dicom(path, contents) if contents else _open(f"file:{path.absolute()}", _FORMATS)
     except (av.FFmpegError, ValueError) as error:
         raise MediaError(f"{path.name} {_why_unopenable(head)}.") from error
     try:
@@ -62,6 +63,14 @@ def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
     except MediaError:
         container.close()
         raise
+
+
+def dicom_contents(path: Path) -> dicom.Contents | None:
+    """None for a file of any other format."""
+    try:
+        return dicom.read_contents(path) if dicom.is_dicom(path) else None
+    except OSError as error:
+        raise unreadable(path, error) from error
 
 
 def read_packets(container: InputContainer, stream: _StreamT, path: Path) -> "Iterator[av.Packet[_StreamT]]":
@@ -88,17 +97,33 @@ def decode_tick(packet: Packet) -> int | None:
     return packet.pts if packet.dts is None else packet.dts
 
 
+def _open(source: str | dicom.Stream, formats: str, forced: str | None = None, **options: str) -> InputContainer:
+    options |= {"format_whitelist": formats, "protocol_whitelist": "file"}
+    return av.open(source, "r", forced, container_options=options, metadata_errors="replace")
+
+
+def _open_dicom(path: Path, contents: dicom.Contents) -> InputContainer:
+    try:
+        stream = dicom.Stream(path, contents)
+        if contents.jpeg_rate:
+            return _open(stream, "mjpeg", "mjpeg", framerate=str(contents.jpeg_rate))
+        return _open(stream, _DICOM_FORMATS)
+    except (av.FFmpegError, ValueError) as error:
+        raise MediaError(
+            f"The video in the DICOM file {path.name} is damaged, incomplete, or a bare stream without timestamps."
+        ) from error
+    except OSError as error:
+        raise unreadable(path, error) from error
+
+
 def _read_head(path: Path) -> bytes:
     if file_size(path) == 0:
         raise MediaError(f"{path.name} is empty.")
     try:
         with path.open("rb") as file:
-            head = file.read(16)
+            return file.read(16)
     except OSError as error:
         raise unreadable(path, error) from error
-    if head[4:8] == b"ftyp" and head[8:12] in _STILL_BRANDS:
-        raise MediaError(f"{path.name} is a still image, not a video.")
-    return head
 
 
 def _why_unopenable(head: bytes) -> str:

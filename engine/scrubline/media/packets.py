@@ -31,7 +31,7 @@ class PacketReader:
         self.frame_ticks = max(1, round(1 / (Fraction(self.stream.guessed_rate or 25) * self.time_base)))
         self.format = self.container.format.name.split(",")[0]
         # These containers stamp packets in decoding order, and say nothing of display order.
-        self.lacks_pts = self.format in ("avi", "asf")
+        self.lacks_pts = self.format in ("avi", "asf", "mpegvideo")
         # These have no index and no stated length, and a seek lands anywhere.
         self.is_raw_stream = self.format in ("mpegts", "mpeg")
         self.cut_short = False

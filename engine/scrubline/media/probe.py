@@ -2,13 +2,14 @@
 
 import hashlib
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from scrubline.domain.errors import MediaError
 from scrubline.media.clock import clock_runs_backwards
-from scrubline.media.container import Packet, file_size, unreadable
+from scrubline.media.container import Packet, dicom_contents, file_size, unreadable
 from scrubline.media.decoder import Decoder
 from scrubline.media.packets import PacketReader
 
@@ -33,6 +34,8 @@ class VideoInfo:
     codec: str
     has_audio: bool
     warning: str | None
+    made_at: datetime | None = None  # by the recorder's clock, which some read at the start and some at the end
+    study: str = ""  # equal for the DICOM files of one patient's study; never stored
 
 
 def probe(path: Path) -> VideoInfo:
@@ -58,7 +61,9 @@ def probe(path: Path) -> VideoInfo:
         elif packets.cut_short:
             warning = f"{path.name} is incomplete: it breaks off after {duration_us / 1e6:.1f} s."
         display = decoder.display
-        return VideoInfo(duration_us, display.width, display.height, decoder.codec.name, has_audio, warning)
+        dicom = dicom_contents(path)
+        made = (dicom.made_at, dicom.study) if dicom else (_made_at(packets), "")
+        return VideoInfo(duration_us, display.width, display.height, decoder.codec.name, has_audio, warning, *made)
 
 
 def content_id(path: Path) -> str:
@@ -78,10 +83,19 @@ def content_id(path: Path) -> str:
     return digest.hexdigest()
 
 
+def _made_at(packets: PacketReader) -> datetime | None:
+    with suppress(ValueError):
+        made_at = datetime.fromisoformat(packets.container.metadata.get("creation_time", "")).replace(tzinfo=None)
+        return made_at if made_at.year > 1980 else None  # A clock that was never set.
+    return None
+
+
 def _claimed_us(decoder: Decoder) -> int | None:
     """Where the header says that the picture ends."""
     packets = decoder.packets
     stream, container = packets.stream, packets.container
+    if packets.format in ("mpegvideo", "mjpeg"):
+        return None  # FFmpeg only guesses it from the bit rate.
     if packets.format == "avi" and stream.frames:
         # FFmpeg shortens an AVI's duration to suit the size of the file, but leaves this count of ticks alone.
         return decoder.to_us(stream.frames)
