@@ -14,7 +14,7 @@ def content(timeline):
 
 
 def round_trip(library, name, folder):
-    library.export_case(name, folder / "out.json")
+    library.export_case(name, folder / "out.json", identified=True)
     with Library(folder / "other") as other:
         other.import_files([folder / "out.json"])
         assert other.case(name).id == library.case(name).id

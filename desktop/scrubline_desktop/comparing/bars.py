@@ -15,7 +15,7 @@ from scrubline_desktop import theme
 from scrubline_desktop.comparing.parts import RIGHT, draw_block, show_tip, write
 from scrubline_desktop.widgets.basics import OwnKeys
 
-_HEAD, _ROW, _NUMBER, _PAD = 26, 40, 68, 10
+_HEAD, _ROW, _TALLEST_ROW, _NUMBER, _PAD = 26, 40, 60, 68, 10
 _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
@@ -41,7 +41,8 @@ class Bars(QWidget):
         self.update()
 
     def row_box(self, index: int) -> QRectF:
-        return QRectF(0, _HEAD + index * _ROW, self.width(), _ROW)
+        height = max(_ROW, min(_TALLEST_ROW, (self.height() - _HEAD) // max(1, len(self.comparison.figures))))
+        return QRectF(0, _HEAD + index * height, self.width(), height)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in _STEPS:
@@ -50,10 +51,10 @@ class Bars(QWidget):
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._choose(int((event.position().y() - _HEAD) // _ROW))
+        self._choose(self._row_at(event))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        show_tip(self, event.position().toPoint(), self._tip(int((event.position().y() - _HEAD) // _ROW)))
+        show_tip(self, event.position().toPoint(), self._tip(self._row_at(event)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         ink, figures = theme.colours(), self.comparison.figures
@@ -77,15 +78,17 @@ class Bars(QWidget):
         ink, own, others = theme.colours(), figure.own, figure.others
         left = min(220.0, box.width() * 0.33)
         per_us = (box.width() - left - 3 * _NUMBER - _PAD) / scale_us
-        name = QRectF(_PAD, box.top(), left - 2 * _PAD, _ROW)
+        name = QRectF(_PAD, box.top(), left - 2 * _PAD, box.height())
         write(painter, name, sentence_case(figure.name), ink.text if own else ink.muted)
         if own:
             # A hue would seem to tie an instrument to the phase of that hue.
             hued = self.comparison.track != Track.ACTIONS
             colour = theme.label_colour(figure.name, self._procedure) if hued else QColor(ink.passive)
-            draw_block(painter, QRectF(left, box.top() + 8, max(2.0, own.time_us * per_us), 14), colour, own.guessed)
+            draw_block(
+                painter, QRectF(left, box.center().y() - 12, max(2.0, own.time_us * per_us), 14), colour, own.guessed
+            )
         if others:
-            y = box.top() + 29
+            y = box.center().y() + 9
             lower, upper = (left + us * per_us for us in (others.lower_quartile_us, others.upper_quartile_us))
             painter.setPen(QPen(QColor(ink.muted), 2, c=Qt.PenCapStyle.RoundCap))
             painter.drawLine(QPointF(lower, y), QPointF(upper, y))
@@ -99,6 +102,9 @@ class Bars(QWidget):
     def _cell(self, box: QRectF, place: int) -> QRectF:
         """Counting from the right."""
         return QRectF(box.right() - _PAD - (place + 1) * _NUMBER + 12 * bool(place), box.top(), _NUMBER, box.height())
+
+    def _row_at(self, event: QMouseEvent) -> int:
+        return int((event.position().y() - _HEAD) // self.row_box(0).height())
 
     def _choose(self, index: int) -> None:
         if 0 <= index < len(self.comparison.figures):

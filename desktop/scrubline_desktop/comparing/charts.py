@@ -76,6 +76,7 @@ class Charts(QWidget):
         self.names = Chooser("What the trend shows", lambda index: self._choose_name(self._names[index]), 24)
         self.bars, self.trend = Bars(), Trend()
         self._scroller = scrolling(self.bars)
+        self.bars.setAutoFillBackground(False)
         self.against, self.over_time = Card(self._scroller), Card(self.trend, self.names)
         self._case = Line(style="heading")
         segments = frame(row(*self.tracks.values(), spacing=2, margins=(3, 3, 3, 3)), "tracks")
@@ -152,7 +153,8 @@ def _figures(library: Library, case: Case, track: Track | None, name: str | None
     names = _trend_names(comparison)
     name = name if name in names else next(iter(names), None)
     points = library.trend(case, track, name, surgeon) if names else []
-    procedure, medians = find_procedure(case.procedure, library.packs()), running_median([p.time_us for p in points])
+    medians = running_median([point.time_us for point in points if point.day or not points[0].day])
+    procedure = find_procedure(case.procedure, library.packs())
     return _Figures(case, procedure, comparison, sorted(surgeons.values()), surgeon, name, points, medians)
 
 

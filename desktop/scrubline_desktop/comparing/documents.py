@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from scrubline.domain.case import Case
 from scrubline.domain.identity import neutral_name
 from scrubline.library.documents import save_document
-from scrubline_desktop.tasks import Lane
+from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ class Documents:
         self._library, self._state = workspace.library, workspace.state
 
     def export_case(self, case: Case, suffix: str) -> None:
-        def make(request: Request) -> bytes:
-            return self._library.document(case, **vars(request))
+        def make(request: Request, task: Task) -> bytes:
+            return self._library.document(case, **vars(request), cancel=task.cancelled)
 
         def write(request: Request, shown: bytes, out: Path) -> None:
             if request.suffix == ".json":  # It names its videos from wherever it is saved.
@@ -41,7 +41,7 @@ class Documents:
         """Of the selected cases, or else of all those of the case's procedure."""
         selection = self._state.selection
 
-        def make(request: Request) -> bytes:
+        def make(request: Request, task: Task) -> bytes:
             selected = [one for one in self._library.cases() if one.id in selection]
             cases = selected or self._library.peers(case, surgeon)
             return self._library.times_document(cases, identified=request.identified)
@@ -56,7 +56,7 @@ class Documents:
         kinds: dict[str, str],
         suffix: str,
         stem: str,
-        make: Callable[[Request], bytes],
+        make: Callable[[Request, Task], bytes],
         write: Callable[[Request, bytes, Path], object],
     ) -> None:
         from scrubline_desktop.comparing.preview import Preview  # Qt's PDF reader would slow the start.

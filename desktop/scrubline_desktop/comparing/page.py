@@ -10,40 +10,15 @@ from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.comparing.charts import Charts
 from scrubline_desktop.comparing.side_by_side import SideBySide
 from scrubline_desktop.playback.player import Player
-from scrubline_desktop.state import Page
 from scrubline_desktop.widgets.basics import OwnKeys, button, column, frame, row
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
 
 
 class ComparePage(QWidget):
-    """Its contents are built when it is first shown."""
-
-    tabs: QTabBar
-    side_by_side: SideBySide
-    charts: Charts
-
     def __init__(self, workspace: Workspace, actions: Actions) -> None:
         super().__init__()
-        self._workspace, self._actions = workspace, actions
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-
-    @property
-    def surgeon(self) -> str | None:
-        """Whose cases the charts on screen are limited to."""
-        return self.charts.surgeon if self.isVisible() and self.charts.isVisible() else None
-
-    def showEvent(self, event: QShowEvent) -> None:
-        if not self.layout():
-            self._build()
-        self.side_by_side.pairing.set_active(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        if self.layout():
-            self.side_by_side.pairing.set_active(False)
-
-    def _build(self) -> None:
-        workspace, actions, state = self._workspace, self._actions, self._workspace.state
         player = workspace.findChild(Player)
         assert player
         self.side_by_side, self.charts = SideBySide(workspace, player, actions), Charts(workspace)
@@ -54,15 +29,23 @@ class ComparePage(QWidget):
         self.tabs.setDrawBase(False)
         OwnKeys(self.tabs, Qt.Key.Key_Left, Qt.Key.Key_Right)
         self.tabs.currentChanged.connect(views.setCurrentIndex)
-        self.tabs.currentChanged.connect(lambda _: state.set_playing(False))
+        self.tabs.currentChanged.connect(lambda _: workspace.state.set_playing(False))
         bar = row(
             self.tabs,
             None,
             button("Export times\u2026", actions[DocumentCommand.TIMES].trigger, "link"),
             button("Case report\u2026", actions[DocumentCommand.REPORT].trigger, "link"),
-            button("Back to the case", lambda: state.show_page(Page.REVIEW)),
-            margins=(12, 4, 20, 4),
+            margins=(12, 4, 12, 0),
         )
-        self.setLayout(column(top := frame(bar, "compare-bar"), views, spacing=0))
-        for part in (top, views):
-            part.show()
+        self.setLayout(column(frame(bar, "compare-bar"), views, spacing=0))
+
+    @property
+    def surgeon(self) -> str | None:
+        """Whose cases the charts on screen are limited to."""
+        return self.charts.surgeon if self.charts.isVisible() else None
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.side_by_side.pairing.set_active(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.side_by_side.pairing.set_active(False)

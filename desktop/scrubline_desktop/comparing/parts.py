@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QPoint, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QComboBox, QListView, QToolTip, QWidget
 
-from scrubline_desktop import theme
+from scrubline_desktop.timeline.painting import fill
+from scrubline_desktop.timeline_rows import Look
 from scrubline_desktop.widgets.basics import OwnKeys, plain_tip
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -43,14 +44,9 @@ class Chooser(QComboBox):
         self.setCurrentIndex(current)
 
 
-def draw_block(painter: QPainter, box: QRectF, colour: QColor, guessed: bool) -> None:
-    """A guess is hatched, so that it differs by more than hue."""
-    radius = min(3.0, box.width() / 2)
-    painter.setPen(Qt.PenStyle.NoPen)
-    hatch = QBrush(theme.faded(theme.colours().base, 0.75), Qt.BrushStyle.BDiagPattern)
-    for brush in (QBrush(colour), hatch)[: 1 + guessed]:
-        painter.setBrush(brush)
-        painter.drawRoundedRect(box, radius, radius)
+def draw_block(painter: QPainter, box: QRectF, colour: QColor, guessed: bool) -> str:
+    """As the timeline draws it. Returns the colour for text on it."""
+    return fill(painter, box, colour, Look.GUESSED if guessed else Look.LABELLED).name()
 
 
 def write(painter: QPainter, box: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = LEFT) -> None:

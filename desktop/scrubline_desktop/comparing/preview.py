@@ -73,7 +73,7 @@ class Preview(QDialog):
         tasks: Tasks,
         title: str,
         kinds: Mapping[str, str],
-        make: Callable[[Request], bytes],
+        make: Callable[[Request, Task], bytes],
         save: Callable[[Request, bytes, Path], object],
         stem: str,
     ) -> None:
@@ -144,7 +144,7 @@ class Preview(QDialog):
         self._stop()
         self._tell("Preparing the preview\u2026")
         self._making = self._tasks.run(
-            Lane.COMPARE, lambda _: _laid_out(make(request), request.suffix), self._show, failed=self._tell
+            Lane.COMPARE, lambda task: _laid_out(make(request, task), request.suffix), self._show, failed=self._tell
         )
 
     def _tell(self, message: str) -> None:

@@ -16,6 +16,7 @@ from scrubline.domain.spans import OriginKind
 from scrubline_desktop import theme
 from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.comparing.follower import Follower
+from scrubline_desktop.comparing.keys import playing_actions
 from scrubline_desktop.comparing.pairing import Pair, Pairing, Side
 from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.comparing.strips import Strips
@@ -99,14 +100,13 @@ class Pane(QWidget):
 
 
 class SideBySide(QWidget):
-    """The left is the open case on the window's own player, so every key for watching works here too."""
+    """The left is the open case on the window's own player, and the right follows it."""
 
     def __init__(self, workspace: Workspace, player: Player, actions: Actions) -> None:
         super().__init__()
         state = self._state = workspace.state
-        self._player = player
+        self._player, actions = player, playing_actions(self, actions)
         pairing = self.pairing = Pairing(workspace, self)
-        self._follower = Follower(pairing, workspace.tasks)
         self._names: list[str] = []
         self.first = Pane(state, "The open case", pairing.choose_first)
         self.second = Pane(state, "The case to compare it with", pairing.choose_second)
@@ -114,7 +114,6 @@ class SideBySide(QWidget):
         self.phases = Chooser("Go to a phase in both cases", self._go_to_phase, 24)
         self.phases.setPlaceholderText("No phase here")
         self.progress = QSlider(Qt.Orientation.Horizontal)
-        self.progress.setObjectName("through")
         self.progress.setRange(0, _STEPS - 1)
         self.progress.setPageStep(_STEPS // 10)
         self.progress.setAccessibleName("How far through the phase")
@@ -140,6 +139,7 @@ class SideBySide(QWidget):
         layout.setStretch(0, 1)
         self.setLayout(layout)
         pairing.changed.connect(self._show_cases)
+        self._follower = Follower(pairing, workspace.tasks)  # After that, so its signals find the new cases shown.
         for moved in (pairing.moved, player.changed, self._follower.changed):
             moved.connect(self._show_moment)
         state.transport_changed.connect(self._show_transport)

@@ -91,9 +91,9 @@ class Strips(QWidget):
         for stage in side.stages:
             left = self._x(stage.start_us)
             box = QRectF(left, top, max(1.0, self._x(stage.end_us) - left - 1), _STRIP)
-            draw_block(painter, box, theme.label_colour(stage.name, side.procedure), stage.guessed)
+            on_block = draw_block(painter, box, theme.label_colour(stage.name, side.procedure), stage.guessed)
             if box.width() > 56:
-                write(painter, box.adjusted(7, 0, -4, 0), sentence_case(stage.name), theme.STAGE)
+                write(painter, box.adjusted(7, 0, -4, 0), sentence_case(stage.name), on_block)
 
     def _draw_band(self, painter: QPainter, pair: Pair, link: Link) -> None:
         top, bottom = _TOPS[0] + _STRIP + 1, _TOPS[1] - 1

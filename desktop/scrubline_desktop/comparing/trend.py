@@ -123,7 +123,9 @@ class Trend(QWidget):
         if self._medians:
             painter.setPen(QPen(QColor(ink.active), 1.5))
             every = 1 + count // 200
-            painter.drawPolyline([self._place(plot, at, self._medians[at]) for at in range(0, count, every)])
+            painter.drawPolyline(
+                [self._place(plot, at, self._medians[at]) for at in range(0, len(self._medians), every)]
+            )
         if self._own is not None:
             at = places[self._own]
             painter.setPen(QPen(QColor(ink.accent), 2.5))

@@ -54,7 +54,8 @@ class KnownNames:
                 people.append(origin.name)
             elif origin.kind == OriginKind.IMPORT and origin.name != case.source:
                 files.append(PureWindowsPath(origin.name).stem)
-        names = [form for name in (case.name, *people, *files) for form in (name, _HUMP.sub(" ", name))]
+        title = "" if case.name == neutral_name(case) else case.name
+        names = [form for name in (title, *people, *files) for form in (name, _HUMP.sub(" ", name))]
         self._people = {word for name in people for word in words_of(name)}
         self._words = {word for name in names for word in words_of(name) if _could_name(word)}
         wholes = {words for words in map(words_of, (*names, case.date)) if len(words) > 1 and len("".join(words)) > 3}

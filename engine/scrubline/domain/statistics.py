@@ -173,7 +173,7 @@ def running_median(values: Sequence[int]) -> list[float]:
     """Each value's median with its neighbours, of which there are more in a longer series. A short series has none."""
     if len(values) < 5:
         return []
-    reach = min(25, max(2, len(values) // 10))
+    reach = min(50, max(3, len(values) // 4))
     return [median(values[max(0, at - reach) : at + reach + 1]) for at in range(len(values))]
 
 

@@ -20,12 +20,12 @@ _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 def span_table(case: Case, spans: Iterable[Span]) -> bytes:
     """A row for each span. Times are in seconds."""
     details = _details([case])
-    header = ["case", *details, "track", "start", "end", "duration", "label", "subject", "action", "object"]
-    rows: list[Sequence[Cell]] = [[*header, "origin", "origin_name", "confidence"]]
+    header = ["case", "track", "start", "end", "duration", "label", "subject", "action", "object"]
+    rows: list[Sequence[Cell]] = [[*header, "origin", "origin_name", "confidence", *details]]
     for span in spans:
         times = map(_seconds, (*span.range, span.end_us - span.start_us))
         said = (*span.entry, span.origin.kind, span.origin.name, span.confidence)
-        rows.append([case.name, *(getattr(case, detail) for detail in details), span.track, *times, *said])
+        rows.append([case.name, span.track, *times, *said, *(getattr(case, detail) for detail in details)])
     return _csv(rows)
 
 
@@ -37,18 +37,17 @@ def times_table(cases: Sequence[tuple[Case, Mapping[Track, CaseTimes]]]) -> byte
         for track in TIMED_TRACKS
     }
     names = {track: found for track, found in names.items() if found}
-    header = ["case", *details, "procedure", "duration"]
+    header = ["case", "procedure", "duration"]
     for track, found in names.items():
         header += [f"{_KINDS[track]} labels", *(f"{_KINDS[track]}: {name}" for name in found)]
-    rows: list[Sequence[Cell]] = [header]
+    rows: list[Sequence[Cell]] = [[*header, *details]]
     for case, tracks in cases:
-        row: list[Cell] = [case.name, *(getattr(case, detail) for detail in details), case.procedure]
-        row.append(_seconds(case.duration_us))
+        row: list[Cell] = [case.name, case.procedure, _seconds(case.duration_us)]
         for track, found in names.items():
             times = tracks[track].times if track in tracks else {}
             row.append(_standing(tracks.get(track)))
             row += [_seconds(times[name].time_us) if name in times else None for name in found]
-        rows.append(row)
+        rows.append([*row, *(getattr(case, detail) for detail in details)])
     return _csv(rows)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from tempfile import TemporaryDirectory
 from scrubline.domain.alignment import Stage
 from scrubline.domain.captions import COMPOSED
 from scrubline.domain.case import Case
-from scrubline.domain.errors import FormatError, LibraryError
+from scrubline.domain.errors import FormatError, LibraryError, MediaError, ModelError
 from scrubline.domain.identity import KnownNames, Vocabulary
 from scrubline.domain.intervals import merge, overlap
 from scrubline.domain.spans import LABEL_TRACKS, Layer, OriginKind, Span, Track, spans_of
@@ -66,6 +67,7 @@ class Documents(Comparing, Pictures):
         identified: bool = False,
         as_recorded: bool = False,
         transcript: bool = False,
+        cancel: threading.Event | None = None,
     ) -> bytes:
         """What `export_case` would write, to preview. A case file's video paths depend on where it is saved."""
         if suffix not in SUFFIXES[1:]:
@@ -74,7 +76,7 @@ class Documents(Comparing, Pictures):
                 return out.read_bytes()
         timeline = self.timeline(case)
         if suffix == ".pdf":
-            return report_pdf(self._report(timeline, identified, as_recorded))
+            return report_pdf(self._report(timeline, identified, as_recorded, cancel))
         shown, layers = self._contents(timeline, identified)
         if suffix == ".csv":
             stated = [layer for layer in layers if layer.origin != COMPOSED]
@@ -113,12 +115,20 @@ class Documents(Comparing, Pictures):
         names = self._known_names(timeline.case)
         return names.case(), names.layers(timeline.layers)
 
-    def _report(self, timeline: Timeline, identified: bool, as_recorded: bool) -> CaseReport:
+    def _report(
+        self, timeline: Timeline, identified: bool, as_recorded: bool, cancel: threading.Event | None
+    ) -> CaseReport:
         case, layers = self._contents(timeline, identified)
         scrub = str if identified else self._known_names(timeline.case).scrub
         comparisons = [_own(self.compare(case, track), scrub) for track in TIMED_TRACKS]
-        stills = self._stills(timeline.case, outline(layers), as_recorded)
         remarks = [] if identified else [f"Left out: {LEFT_OUT}. Read it through before handing it on."]
+        stills = []
+        try:
+            stills = self._stills(timeline.case, outline(layers), as_recorded, cancel)
+        except MediaError:  # Its message may name the file.
+            remarks.append("There are no stills, because the video could not be read.")
+        except ModelError:
+            remarks.append("There are no stills, because the models that check pictures could not be loaded.")
         if stills:
             checked = "Stills were checked automatically for views outside the body, text and faces."
             remarks.append("Stills are as recorded, with nothing masked." if as_recorded else checked)
@@ -126,7 +136,9 @@ class Documents(Comparing, Pictures):
             case, timeline.procedure, layers, [one for one in comparisons if one.figures], stills, remarks
         )
 
-    def _stills(self, case: Case, stages: Sequence[Stage], as_recorded: bool) -> list[Still]:
+    def _stills(
+        self, case: Case, stages: Sequence[Stage], as_recorded: bool, cancel: threading.Event | None
+    ) -> list[Still]:
         """One from the longest occurrence of each phase that the video reaches."""
         video_us = sum(part.duration_us for part in case.parts)
         filmed = [stage._replace(end_us=min(stage.end_us, video_us)) for stage in stages if stage.start_us < video_us]
@@ -138,7 +150,7 @@ class Documents(Comparing, Pictures):
         for place in _STILL_PLACES:
             if lacking := [stage for stage in wanted if stage not in stills or stills[stage].pixels is None]:
                 times_us = [stage.start_us + int(place * (stage.end_us - stage.start_us)) for stage in lacking]
-                pictures = self.shareable_stills(case, times_us, as_recorded=as_recorded)
+                pictures = self.shareable_stills(case, times_us, as_recorded=as_recorded, cancel=cancel)
                 stills |= {still.stage: still for still in map(Still, lacking, times_us, pictures)}
         return list(stills.values())
 
