@@ -37,14 +37,14 @@ def picture_mask(part: Part) -> NDArray[np.bool_]:
 
 
 class PartFeatures:
-    """The features of one video file: a frame for every `STEP_US` from its start."""
+    """The features of one video file: a frame for every `step_us` from its start."""
 
-    def __init__(self, part: Part, encoder: FrameEncoder, cache: Path) -> None:
-        self._part, self._encoder = part, encoder
+    def __init__(self, part: Part, encoder: FrameEncoder, cache: Path, step_us: int = STEP_US) -> None:
+        self._part, self._encoder, self._step_us = part, encoder, step_us
         self.box: Box = bounding_box(picture_mask(part))
-        self.steps = -(-part.duration_us // STEP_US)
+        self.steps = -(-part.duration_us // step_us)
         corners = "-".join(f"{round(1000 * edge)}" for edge in self.box)
-        self._folder = cache / part.content_id / f"{encoder.key}-{corners}-{STEP_US}"
+        self._folder = cache / part.content_id / f"{encoder.key}-{corners}-{step_us}"
 
     def cached_steps(self) -> int:
         return min(self.steps, CHUNK * sum(1 for _ in self._folder.glob("*.npz")))
@@ -58,7 +58,7 @@ class PartFeatures:
             return
         self._folder.mkdir(parents=True, exist_ok=True)
         with Recording([self._part.video]) as recording, ThreadPoolExecutor(1) as decoder:
-            frames = (frame for _, frame in recording.sample(STEP_US, DECODED_HEIGHT, start * STEP_US))
+            frames = (frame for _, frame in recording.sample(self._step_us, DECODED_HEIGHT, start * self._step_us))
             waiting = decoder.submit(list, islice(frames, CHUNK))
             for first in range(start, self.steps, CHUNK):
                 chunk = waiting.result()
