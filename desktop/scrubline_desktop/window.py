@@ -105,8 +105,7 @@ class Window(QMainWindow):
         self.timeline = TimelinePanel(self.workspace, self.editing, actions)
         self.chat = Chat(self.workspace, actions)
         self.captions = CaptionsPane(state)
-        if hasattr(self.editing, "attach"):
-            self.editing.attach(self.video)
+        self.editing.attach(self.video)
         above = (self.header, self.procedure_bar, self.analysis_bar)
         below = (self.commentary, self.transport, self.timeline)
         self.review = ReviewPage(self.case_list, above, self.video, below, (self.chat, self.captions))
@@ -244,6 +243,7 @@ class Window(QMainWindow):
             self.rail.setHidden(only)
             self.review.show_picture_only(only)
             self.floating.use(only)
+            self.toasts.float_over(self.video, self.floating.clearance if only else 0)
             self.video.setFocus()
             self._enable_commands()
 

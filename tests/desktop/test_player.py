@@ -107,6 +107,21 @@ def test_a_missing_video_gives_a_message_until_it_is_back(user, video, tmp_path)
     assert read_number(user.picture()) == 0
 
 
+def test_the_notice_leads_to_a_moved_video_and_the_picture_returns(user, video, tmp_path):
+    user.open(write_case(tmp_path, video=video.name))
+    user.open(write_case(tmp_path, "other", "other.json"))
+    assert not user.window.video.find_video.isVisible()
+    far = tmp_path / "a" / "b" / "c" / "d" / "e"
+    far.mkdir(parents=True)
+    moved = video.rename(far / "renamed.mp4")
+    user.press("PgDown")
+    user.wait(user.window.video.find_video.isVisible)
+    user.click(user.window.video.find_video)
+    user.click(user.dialog().buttons["Choose a file…"])
+    user.pick(moved)
+    assert read_number(user.picture()) == 0
+
+
 def test_play_is_silent_without_qt_multimedia(user, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "PySide6.QtMultimedia", None)
     user.drop(write_video(tmp_path / "sound.mp4", beeps=[0.1]))

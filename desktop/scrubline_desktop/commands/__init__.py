@@ -25,7 +25,5 @@ _FAMILIES: tuple[type[Command], ...] = (
 
 COMMANDS = [command for family in _FAMILIES for command in family]
 
-REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *EditCommand} - {
-    command for command in EditCommand if command.name in ("UNDO", "REDO")
-}
+REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand}
 """These act on what the review page shows, so they are off on the other pages."""

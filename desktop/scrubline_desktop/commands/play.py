@@ -14,7 +14,7 @@ _VOLUME_STEP = 10
 
 
 def _go(title: str, keys: str, run: Run, *, starts_group: bool = False) -> Spec:
-    return Spec(Menu.PLAY, title, keys, run, starts_group=starts_group, submenu="Go")
+    return Spec(Menu.PLAY, title, keys, run, starts_group=starts_group, submenu="Jump")
 
 
 def _sound(title: str, keys: str, run: Run) -> Spec:

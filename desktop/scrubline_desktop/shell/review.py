@@ -32,7 +32,7 @@ class ReviewPage(QSplitter):
         for panel in (cases, frame(centre), self._side):
             self.addWidget(panel)
         self.setStretchFactor(1, 1)
-        self.setSizes([216, 752, 328])
+        self.setSizes([236, 740, 320])
 
     def show_cases(self, shown: bool) -> None:
         self.cases_shown = shown

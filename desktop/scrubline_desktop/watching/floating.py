@@ -38,6 +38,11 @@ class FloatingControls(QFrame):
         state.transport_changed.connect(self._wake)
         self.hide()
 
+    @property
+    def clearance(self) -> int:
+        """How much of the bottom of the picture they take."""
+        return self.sizeHint().height() + 20
+
     def use(self, in_use: bool) -> None:
         self._in_use = in_use
         self._screen.unsetCursor()
@@ -53,7 +58,7 @@ class FloatingControls(QFrame):
         if self._in_use:
             room, height = self._screen.size(), self.sizeHint().height()
             width = min(_WIDEST, room.width() - 24)
-            self.setGeometry((room.width() - width) // 2, room.height() - height - 20, width, height)
+            self.setGeometry((room.width() - width) // 2, room.height() - self.clearance, width, height)
             self._show_position()
             if self.isHidden():
                 self._screen.unsetCursor()

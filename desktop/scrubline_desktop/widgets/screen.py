@@ -59,8 +59,9 @@ class Screen(QWidget):
         self._views = row(spacing=4)
         self.fit_button = bound(button("", style="over"), actions[PlayCommand.FIT])
         self.box_note = Text(style="over")
-        top, bottom = row(self._views, None, self.fit_button), row(self.box_note, None)
-        self.setLayout(column(top, None, self._notice, None, bottom, spacing=0, margins=(10, 10, 10, 10)))
+        self.box_note.setMinimumWidth(40)  # Or it would widen a narrow window.
+        top = row(self._views, self.box_note, None, self.fit_button, spacing=4)
+        self.setLayout(column(top, None, self._notice, None, spacing=0, margins=(10, 10, 10, 10)))
         player.changed.connect(self._show)
         cues.changed.connect(self._show_boxes)
         state.view_changed.connect(self._show_views)

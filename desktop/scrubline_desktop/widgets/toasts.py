@@ -22,6 +22,7 @@ class Toasts(QWidget):
     def __init__(self, state: ViewState, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window, self._anchor = state, window, window
+        self._clearance = 0
         self._shown: dict[Notice, QFrame] = {}
         self._activity = Text()
         self._busy = frame(column(self._activity, ProgressLine(), margins=(14, 10, 14, 12)), "toast")
@@ -35,8 +36,9 @@ class Toasts(QWidget):
     def notices(self) -> list[Notice]:
         return list(self._shown)
 
-    def float_over(self, anchor: QWidget) -> None:
-        self._anchor = anchor
+    def float_over(self, anchor: QWidget, clearance: int = 0) -> None:
+        """`clearance` is the height at the bottom of the anchor to leave uncovered."""
+        self._anchor, self._clearance = anchor, clearance
         anchor.installEventFilter(self)
         self._arrange()
 
@@ -74,5 +76,6 @@ class Toasts(QWidget):
         width = min(_WIDTH, self._anchor.width() - 24)
         height = self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
         corner = self._anchor.mapTo(self._window, self._anchor.rect().bottomLeft())
-        self.setGeometry(corner.x() + (self._anchor.width() - width) // 2, corner.y() - height - 12, width, height)
+        top = corner.y() - self._clearance - height - 12
+        self.setGeometry(corner.x() + (self._anchor.width() - width) // 2, top, width, height)
         self.raise_()
