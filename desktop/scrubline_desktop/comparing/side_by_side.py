@@ -85,7 +85,7 @@ class Pane(QWidget):
         current = next((index for index, one in enumerate(cases) if case and one.id == case.id), -1)
         self.chooser.offer([one.name for one in cases], current)
         self.chooser.setEnabled(bool(cases))
-        details = (sentence_case(case.procedure), case.date, case.surgeon, clock(case.duration_us)) if case else ()
+        details = (case.date, case.surgeon, sentence_case(case.procedure)) if case else ()
         self._details.setText(DOT.join(filter(None, details)))
 
     def tell(self, side: Side | None, time_us: int | None, remark: str = "") -> None:

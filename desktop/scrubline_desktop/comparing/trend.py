@@ -114,7 +114,10 @@ class Trend(QWidget):
         size = 4 if crowded else 6 if count > 80 else 9
         places = [self._place(plot, index, point.time_us) for index, point in enumerate(self.points)]
         guessed = [place for place, point in zip(places, self.points, strict=True) if point.guessed]
-        for shown, colour, width in ((places, ink.faint, size), (guessed, ink.panel, max(2, size - 3))):
+        for shown, colour, width in (
+            (places, ink.edge if crowded else ink.faint, size),
+            (guessed, ink.panel, max(2, size - 3)),
+        ):
             painter.setPen(
                 QPen(QColor(colour), width, c=Qt.PenCapStyle.SquareCap if crowded else Qt.PenCapStyle.RoundCap)
             )
@@ -133,7 +136,9 @@ class Trend(QWidget):
             painter.drawPolygon([at + QPointF(*step) for step in ((0, -7), (7, 0), (0, 7), (-7, 0))])
             painter.setFont(theme.font(12))
             left = max(plot.left(), min(at.x() - 30, self.width() - 60))
-            write(painter, QRectF(left, at.y() - 27, 60, 16), "This case", ink.accent, CENTRE)
+            tag = QRectF(left, at.y() - 27, 60, 16)
+            painter.fillRect(tag, theme.faded(ink.panel, 0.85))
+            write(painter, tag, "This case", ink.accent, CENTRE)
 
     def _plot(self) -> QRectF:
         return QRectF(self.rect()).adjusted(56, 28, -12, -28)

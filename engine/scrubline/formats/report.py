@@ -61,9 +61,8 @@ def outline(layers: Sequence[Layer]) -> list[Stage]:
 def report_pdf(report: CaseReport) -> bytes:
     import typst  # A large library, which nothing else needs.
 
-    template = ROOT / "report.typ"
     try:
-        pdf = typst.compile(template.read_bytes(), root=ROOT, sys_inputs={"report": json.dumps(_fields(report))})
+        pdf = typst.compile(ROOT / "report.typ", sys_inputs={"report": json.dumps(_fields(report))})
     except typst.TypstError as error:
         raise FormatError(f"the report cannot be laid out: {error.message}") from error
     assert isinstance(pdf, bytes)
