@@ -150,6 +150,7 @@ def test_a_drawing_is_saved_and_shows_on_its_frame_alone(user, tracks):
     assert not sketch.isVisible()
     user.click(tracks, point(tracks, 2.03, "Notes") + QPoint(4, 0))
     assert read_number(user.picture()) == 20
+    middle = video.from_picture(QPointF(0.5, 0.7)).toPoint()
     assert list(pixels_of(video.grab().toImage())[middle.y(), middle.x()]) == [0x5C, 0xF2, 0xFF]
 
 

@@ -9,7 +9,7 @@ from scrubline.domain.captions import compose_captions
 from scrubline.domain.corrections import Edge
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import SECOND
-from scrubline.domain.spans import OriginKind, Stroke, Track
+from scrubline.domain.spans import LABEL_TRACKS, OriginKind, Stroke, Track
 from scrubline.library import Library
 from scrubline.library.corrections import NOUNS
 from scrubline.store import derived
@@ -102,12 +102,14 @@ def test_importing_or_analysing_again_keeps_every_correction(library, case, file
     assert library.timeline(case).spans() == corrected
 
 
-def test_a_case_file_carries_corrections_to_another_library(library, case, tmp_path):
+@pytest.mark.parametrize("identified", [True, False])
+def test_a_case_file_carries_corrections_to_another_library(library, case, tmp_path, identified):
     def told(timeline):
-        return [(span.track, span.range, span.entry, span.origin.kind, span.drawing) for span in timeline.spans()]
+        spans = timeline.spans() if identified else timeline.spans(*LABEL_TRACKS)
+        return [(span.track, span.range, span.entry, span.origin.kind, span.drawing) for span in spans]
 
     correct_everything(library, case)
-    library.export(case, tmp_path / "out.json")
+    library.export_case(case, tmp_path / "out.json", identified=identified)
     with Library(tmp_path / "other") as other:
         (arrived,) = other.import_files([tmp_path / "out.json"])
         assert told(other.timeline(arrived.case)) == told(library.timeline(case))
@@ -187,5 +189,6 @@ def test_what_is_derived_in_part_is_what_would_be_derived_whole(library, tmp_pat
         revised, timeline = tables(), library.timeline(case)
         derived.rewrite(database, [case.id], [(case, library._store.layers(case.id))])
         assert tables() == revised
+        assert list(timeline.twins) == library._derived.twins(case.id)
         composed = compose_captions(timeline.spans(PHASES), timeline.twins, timeline.procedure)
         assert timeline.spans(Track.CAPTIONS) == list(composed.spans)

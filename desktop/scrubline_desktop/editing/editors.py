@@ -22,7 +22,8 @@ class Field(QWidget):
         """With no `synonyms` it is for free text, and suggests nothing."""
         super().__init__()
         self._synonyms, self._words, self._typed = synonyms or {}, dict[str, str](), ""
-        self.line = QLineEdit(text, maxLength=LONGEST_TEXT if synonyms is None else LONGEST_LABEL, placeholderText=hint)
+        longest = max(len(text), LONGEST_TEXT if synonyms is None else LONGEST_LABEL)
+        self.line = QLineEdit(text, maxLength=longest, placeholderText=hint)
         self.line.setAccessibleName(title)
         self.line.selectAll()
         self.line.installEventFilter(self)
@@ -31,7 +32,7 @@ class Field(QWidget):
         self.choices.setObjectName("choices")
         self.choices.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.choices.setFixedHeight(190)
+        self.choices.setFixedHeight(176)
         self.choices.setMinimumWidth(150)
         self.choices.itemClicked.connect(lambda item: self._take(self.choices.row(item)))
         self.setLayout(column(Text(title, "small"), self.line, self.choices, spacing=6))

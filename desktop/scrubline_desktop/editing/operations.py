@@ -76,10 +76,10 @@ class Editing(QObject):
 
     def undo(self) -> None:
         self._end_nudging()
-        self._workspace.change(lambda _: self._library.undo(), lambda title: self._state.notify(f"Undone: {title}."))
+        self._in_turn(partial(self._travel, self._library.undo, "Undone"))
 
     def redo(self) -> None:
-        self._workspace.change(lambda _: self._library.redo(), lambda title: self._state.notify(f"Redone: {title}."))
+        self._in_turn(partial(self._travel, self._library.redo, "Redone"))
 
     def add(self, track: Track) -> None:
         """Between the marks, or else from the playhead."""
@@ -238,10 +238,16 @@ class Editing(QObject):
 
         if not nudging:
             self._end_nudging()
+        self._in_turn(run)
+
+    def _in_turn(self, act: Callable[[], object]) -> None:
         if self.saving:
-            self._waiting.append(run)
+            self._waiting.append(act)
         else:
-            run()
+            act()
+
+    def _travel(self, step: Callable[[], str], word: str) -> None:
+        self._workspace.change(lambda _: step(), lambda title: self._state.notify(f"{word}: {title}."))
 
     def _on_span(self, act: Callable[[Case, Span], object], at: int | None = None, *, nudging: bool = False) -> None:
         """With `at`, a selected span that is elsewhere gives way to the phase or step at that time."""
@@ -274,8 +280,7 @@ class Editing(QObject):
         return self._state.timeline.spans(track) if self._state.timeline else []
 
     def _check_selection(self) -> None:
-        if not self._state.timeline:
-            self.abandon()
+        self.abandon()
         if span := self.selected:
             spans = self._spans(span.track)
             first, last = (find(spans, span.range, key=lambda one: one.range) for find in (bisect_left, bisect_right))

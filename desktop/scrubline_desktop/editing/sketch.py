@@ -41,6 +41,7 @@ class Sketch(QWidget):
         """Those whose drawings are on show."""
         self._drawn: list[Span] = []
         self._points: list[QPointF] = []
+        """In fractions of the picture, which may move while a stroke is being drawn."""
         self._unsaved: list[Stroke] = []
         self.pen, self.arrow = (
             button("Pen", None, "segment", "add-draw"),
@@ -93,11 +94,12 @@ class Sketch(QWidget):
         if event.button() != Qt.MouseButton.LeftButton:
             event.ignore()
         elif (picture := self._player.picture) and picture.covers(self._state.playhead_us):
-            self._points = [event.position()]
+            self._points = [self._video.to_picture(event.position())]
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._points and QLineF(self._points[-1], event.position()).length() >= _STEP:
-            self._points = [*self._points[: 1 if self.arrow.isChecked() else None], event.position()]
+        here, video = event.position(), self._video
+        if self._points and QLineF(video.from_picture(self._points[-1]), here).length() >= _STEP:
+            self._points = [*self._points[: 1 if self.arrow.isChecked() else None], video.to_picture(here)]
             self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -121,8 +123,7 @@ class Sketch(QWidget):
         def within(fraction: float) -> float:
             return round(max(0.0, min(1.0, fraction)), 4)
 
-        places = map(self._video.to_picture, self._points)
-        return Stroke(tuple((within(place.x()), within(place.y())) for place in places), self.arrow.isChecked())
+        return Stroke(tuple((within(place.x()), within(place.y())) for place in self._points), self.arrow.isChecked())
 
     def _forget(self, stroke: Stroke) -> None:
         self._unsaved.remove(stroke)

@@ -79,7 +79,7 @@ def paint_row(painter: QPainter, row: Row, band: QRectF, axis: Axis) -> None:
 
 def paint_block(painter: QPainter, block: Block, box: QRectF) -> None:
     painter.setPen(fill(painter, box, block.colour, block.look))
-    if box.width() < 9:
+    if box.width() < 9 or box.height() < 12:
         return
     painter.setFont(theme.font(11 if box.height() > 15 else 10, QFont.Weight.DemiBold))
     if block.look in HIT_LOOKS:

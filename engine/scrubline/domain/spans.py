@@ -12,7 +12,7 @@ from itertools import product
 from operator import attrgetter
 from typing import NamedTuple
 
-from scrubline.domain.intervals import Range, RangeSet
+from scrubline.domain.intervals import Range, RangeSet, hull
 
 
 class Track(StrEnum):
@@ -176,7 +176,7 @@ def resolve(layers: Sequence[Layer]) -> list[Layer]:
         claims = claimed[layer.track]
         covered = tuple(piece for whole in layer.covered for piece in _unclaimed(whole, layer.only, claims))
         if covered:
-            spans = tuple(piece for span in layer.spans for piece in _left_of(span, claims)) if claims else layer.spans
+            spans = _left_of(layer.spans, claims) if claims else layer.spans
             shown.append(replace(layer, covered=covered, spans=spans))
         for piece in layer.covered:
             claims[layer.only].add(piece)
@@ -188,13 +188,29 @@ def _unclaimed(whole: Range, name: str, claims: dict[str, RangeSet]) -> list[Ran
     return [part for piece in pieces for part in claims[name].outside(piece)] if name and name in claims else pieces
 
 
-def _left_of(span: Span, claims: dict[str, RangeSet]) -> list[Span]:
-    whole = span.range
-    pieces = _unclaimed(whole, entry_name(span.entry), claims)
-    return [span] if pieces == [whole] else [span.cut(piece) for piece in pieces]
+def _left_of(spans: Iterable[Span], claims: dict[str, RangeSet]) -> tuple[Span, ...]:
+    left: list[Span] = []
+    for span in spans:
+        name = entry_name(span.entry)
+        if ("" in claims or name in claims) and (pieces := _unclaimed(span.range, name, claims)) != [span.range]:
+            left += map(span.cut, pieces)
+        else:
+            left.append(span)
+    return tuple(left)
 
 
 def spans_of(layers: Iterable[Layer], *tracks: Track) -> list[Span]:
     """The layers' spans in time order: those on `tracks`, or all."""
     found = [span for layer in layers if not tracks or layer.track in tracks for span in layer.spans]
     return sorted(found, key=attrgetter("start_us", "end_us", "entry"))
+
+
+def reach(layers: Iterable[Layer]) -> Range | None:
+    """Outside this, it makes no difference whether the layers are there."""
+    ranges = [piece for layer in layers for piece in (*layer.covered, *(span.range for span in layer.spans))]
+    return hull(ranges) if ranges else None
+
+
+def meeting(spans: Iterable[Span], times: Range) -> list[Span]:
+    """Those that merely touch count too, since they may be what is left of a span that was cut."""
+    return [span for span in spans if span.end_us >= times[0] and span.start_us <= times[1]]

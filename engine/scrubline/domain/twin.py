@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from scrubline.domain.intervals import SECOND, Range, overlap, subtract
+from scrubline.domain.intervals import SECOND, Range, subtract
 from scrubline.domain.spans import Entry, Location, Span, Track
 
 SHORTEST_CLIP_US = 20 * SECOND
+TWIN_TRACKS = (Track.PHASES, Track.STEPS, Track.ACTIONS, Track.SCENES)
+"""Those that twins are made from."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,11 @@ class Twin:
         first = bisect_right(self.intervals, start, key=lambda interval: interval.end_us)
         last = bisect_left(self.intervals, end, key=lambda interval: interval.start_us)
         times: Counter[Entry] = Counter()
+        entries: dict[int, Entry] = {}  # An action is one object in all the intervals that it runs through.
         for interval in self.intervals[first:last]:
-            shared = overlap((interval.start_us, interval.end_us), (start, end))
-            for entry in dict.fromkeys([primitive.entry for primitive in interval.actions]):
+            shared = min(interval.end_us, end) - max(interval.start_us, start)
+            going = [entries.get(id(one)) or entries.setdefault(id(one), one.entry) for one in interval.actions]
+            for entry in dict.fromkeys(going):
                 times[entry] += shared
         return times
 

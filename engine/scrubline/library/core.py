@@ -70,8 +70,8 @@ class LibraryCore:
             read_at, last = self._last_timeline or (None, None)
             if last and (read_at, last.case, last.procedure) == (revision, case, procedure):
                 return last
-            layers, twins = self._store.layers(case.id), self._derived.twins(case.id)
-        timeline = Timeline.build(case, procedure, layers, twins, last)
+            layers = self._store.layers(case.id)
+        timeline = Timeline.build(case, procedure, layers, last)
         self._last_timeline = revision, timeline
         return timeline
 

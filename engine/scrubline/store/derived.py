@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from scrubline.domain.case import Case
 from scrubline.domain.episodes import Episode
-from scrubline.domain.intervals import Range, hull, overlap
+from scrubline.domain.intervals import hull, overlap
 from scrubline.domain.passages import Passage, PassageKind, text_passages, twin_passages
 from scrubline.domain.spans import (
     LABEL_TRACKS,
@@ -21,10 +21,12 @@ from scrubline.domain.spans import (
     Span,
     Track,
     fold,
+    meeting,
+    reach,
     resolve,
     spans_of,
 )
-from scrubline.domain.twin import Twin, build_twins, find_clips, twins_of
+from scrubline.domain.twin import TWIN_TRACKS, Twin, build_twins, find_clips, twins_of
 from scrubline.store.database import Database, Row, among, text_key
 
 _TABLES = ("shown", "vocabulary", "twins", "passages")
@@ -54,36 +56,30 @@ def revise(database: Database, case: Case, layers: Sequence[Layer], changed: Seq
         database.query(f"DELETE FROM {table} WHERE case_id = ? AND {where}", case.id, *values)
         database.insert(table, rows)
 
-    reach = [piece for layer in changed for piece in (*layer.covered, *(span.range for span in layer.spans))]
-    if not reach:
+    if not (touched := reach(changed)):
         return
-    touched, tracks, shown = hull(reach), {layer.track for layer in changed}, resolve(layers)
+    tracks, shown = {layer.track for layer in changed}, resolve(layers)
     if tracks.intersection(TEXT_TRACKS):
         passages = text_passages(case.id, spans_of(shown, *TEXT_TRACKS))
         renew("passages", _passage_rows(passages), "kind != ?", PassageKind.TWIN)
     if tracks.issubset(TEXT_TRACKS):
         return
 
-    spans = spans_of(shown, *LABEL_TRACKS, Track.SCENES)
+    spans = spans_of(shown, *TWIN_TRACKS, Track.EVENTS)
     renew("vocabulary", _vocabulary_rows(case, spans))
-    rows = _shown_rows(case, [span for span in _meeting(spans, touched) if span.track in tracks])
+    rows = _shown_rows(case, [span for span in meeting(spans, touched) if span.track in tracks])
     renew("shown", rows, f"{among('track')} AND end_us >= ? AND start_us <= ?", json.dumps(list(tracks)), *touched)
 
     clips = find_clips(spans, case.duration_us)
     sql = "SELECT start_us, lead(start_us, 1, ?) OVER (ORDER BY start_us) FROM twins WHERE case_id = ?"
     stored = set(database.query(sql, case.duration_us, case.id))
     stale = hull([touched, *(clip for clip in clips if overlap(clip, touched)), *stored.symmetric_difference(clips)])
-    spans = _meeting(spans, stale)
+    spans = meeting(spans, stale)
     twins = twins_of(spans, [clip for clip in clips if overlap(clip, stale)])
     within = "start_us >= ? AND start_us < ?"
     renew("twins", _twin_rows(case, twins), within, *stale)
     passages = twin_passages(case.id, spans, twins)
     renew("passages", _passage_rows(passages), f"kind = ? AND {within}", PassageKind.TWIN, *stale)
-
-
-def _meeting(spans: Sequence[Span], times: Range) -> list[Span]:
-    """Those that merely touch count too, since they may be what is left of a span that was cut."""
-    return [span for span in spans if span.end_us >= times[0] and span.start_us <= times[1]]
 
 
 def _shown_rows(case: Case, spans: Sequence[Span]) -> list[Row]:
@@ -120,14 +116,10 @@ class DerivedStore:
 
     def __init__(self, database: Database) -> None:
         self._query = database.query
-        self._parsed: dict[str, Twin] = {}
 
     def twins(self, case_id: str) -> list[Twin]:
         rows = self._query("SELECT twin FROM twins WHERE case_id = ? ORDER BY start_us", case_id)
-        # The last case read is usually read again after an edit, which leaves most of its twins as they were.
-        known = self._parsed
-        parsed = self._parsed = {text: known.get(text) or _TWIN.validate_json(text) for (text,) in rows}
-        return list(parsed.values())
+        return [_TWIN.validate_json(row[0]) for row in rows]
 
     def vocabulary(self, case_ids: Collection[str] | None) -> list[tuple[str, Track, Entry, bool]]:
         """The distinct procedure, track and entry of the spans on show, folded, and whether a model said so."""
