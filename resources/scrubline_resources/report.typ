@@ -79,7 +79,7 @@
     #part.note #if part.compared [The bar is this case; the ring and line are the others’ median and middle half.]
   ])
   table(
-    columns: (1fr, 42pt, 52pt, 80pt, ..(42pt, auto, 30pt).slice(0, others.len())),
+    columns: (1fr, 42pt, 52pt, 80pt, ..(42pt, 76pt, 32pt).slice(0, others.len())),
     align: (x, _) => horizon + if x in (0, 3) { left } else { right },
     table.header(..(part.title, [First at], [This case], [], ..others).map(small)),
     ..part.rows.map(row => (
