@@ -4,7 +4,6 @@ from PySide6.QtGui import QDropEvent
 
 from scrubline.domain.collection import Excerpt
 from scrubline.domain.intervals import SECOND
-from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.state import Page
 from tests.desktop.user import LEFT, PLAIN, texts, write_case
 from tests.videos import read_number, write_video
@@ -35,8 +34,11 @@ def test_the_segment_or_the_marks_are_collected(user, library, video, tmp_path):
     user.state.seek(7 * SECOND)
     user.press("Ctrl+K")
     assert not user.dialog().buttons["Add"].isEnabled()
-    user.dialog().focusWidget().setEditText("Talk")
-    user.choose("Add")
+    user.dialog().activateWindow()
+    user.wait(user.dialog().isActiveWindow)
+    user.type("Talk")
+    user.press("Return")
+    user.activate()
     user.notice("1 clip")
     user.state.set_marks((SECOND, 2 * SECOND))
     for outcome in ("2 clips", "already in"):
@@ -60,11 +62,12 @@ def test_clips_are_arranged_and_every_change_is_undone(user, talk):
     user.wait(lambda: titles(talk) == "aBCD")
     user.press("Down", "Del")
     user.wait(lambda: titles(talk) == "aCD")
-    user.window.commands[CaseCommand.RENAME_COLLECTION].trigger()
+    user.window.library_page.shelves.setFocus()
+    user.press("F2")
     user.dialog().focusWidget().setText("Lecture")
     user.choose("Rename")
     user.wait(lambda: talk.name.text() == "Lecture")
-    user.window.commands[CaseCommand.DELETE_COLLECTION].trigger()
+    user.press("Del")
     user.wait(user.window.library_page.cases.isVisible)
     user.press(*["Ctrl+Z"] * 7)
     user.wait(lambda: talk.isVisible() and titles(talk) == "ABCD")

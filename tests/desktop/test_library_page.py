@@ -21,7 +21,6 @@ def pane(user, library, tmp_path):
     library.import_files([write_case(tmp_path, name, f"{n}.json", **CASES[name]) for n, name in enumerate(CASES)])
     user.window.workspace.refresh(lambda: None)
     user.wait(lambda: user.state.timeline)
-    assert not user.window.library_page.children()
     user.press("Ctrl+2")
     return user.window.library_page.cases
 
@@ -55,6 +54,9 @@ def test_sorting_and_filtering(user, pane):
     sort(user, pane, Column.CASE)
     assert names(pane)[1:3] == ["case 2", "case 10"]
     assert [case.name for case in pane.table.chosen()] == ["case 2"]
+    pane.sort.menu().actions()[1 + Column.SURGEON].trigger()
+    assert names(pane)[2:] == ["early", "<b>unclear</b>"]
+    pane.sort.menu().actions()[1 + Column.CASE].trigger()
     tip = cell(pane, "<b>unclear</b>").data(Qt.ItemDataRole.ToolTipRole)
     assert QTextDocumentFragment.fromHtml(tip).toPlainText() == "<b>unclear</b>"
 

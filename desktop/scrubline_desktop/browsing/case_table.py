@@ -8,13 +8,13 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QObject, QRectF, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelectionModel, QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QHelpEvent, QKeyEvent, QPainter
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
 
 from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Case
-from scrubline.domain.dates import parse_date
+from scrubline.domain.case_filter import day_of
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import fold
 from scrubline_desktop import theme
@@ -46,14 +46,14 @@ def _counting_order(text: str) -> str:
 _TEXTS: dict[Column, Callable[[Case], str]] = {
     Column.CASE: lambda case: case.name,
     Column.PROCEDURE: lambda case: sentence_case(case.procedure),
-    Column.DATE: lambda case: day.isoformat() if (day := parse_date(case.date)) else case.date,
+    Column.DATE: lambda case: day.isoformat() if (day := day_of(case)) else case.date,
     Column.SURGEON: lambda case: case.surgeon,
     Column.TAGS: lambda case: ", ".join(case.tags),
     Column.LENGTH: lambda case: clock(case.duration_us),
     Column.PHASES: lambda case: "",
 }
 _KEYS: dict[Column, Callable[[Case], Any]] = {
-    Column.DATE: lambda case: parse_date(case.date),
+    Column.DATE: day_of,
     Column.LENGTH: lambda case: case.duration_us,
 }
 _WIDTHS = (170, 225, 100, 125, 140, 80)
@@ -81,13 +81,11 @@ class CaseTable(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(38)
         header = self.horizontalHeader()
-        header.setHighlightSections(False)
+        # Sharing the table's, it would ask of every row whether its column is selected, each time it is drawn.
+        header.setSelectionModel(QItemSelectionModel(self._model, self))
         header.setStretchLastSection(True)
         header.setMinimumSectionSize(70)
-        header.setSortIndicatorShown(True)
         header.setSortIndicatorClearable(True)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
-        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.sortIndicatorChanged.connect(lambda *_: self.show_cases(self._given))
         self.sortByColumn(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)  # Or a click on a heading would select its column.
@@ -95,7 +93,7 @@ class CaseTable(QTableView):
             header.resizeSection(column, width)
         OwnKeys(self, *(getattr(Qt.Key, f"Key_{name}") for name in _OWN_KEYS))
         self.doubleClicked.connect(self.opened)
-        self.selectionModel().selectionChanged.connect(lambda: self._arranging or self.chose.emit())
+        self.selectionModel().selectionChanged.connect(lambda: None if self._arranging else self.chose.emit())
         strips.read.connect(self.viewport().update)
 
     @property
@@ -186,7 +184,7 @@ class _Rows(QAbstractTableModel):
             return theme.font(13, weight, even_digits=column in _KEYS)
         if role not in (Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.ToolTipRole):
             return None
-        unclear = column == Column.DATE and case.date and not parse_date(case.date)
+        unclear = column == Column.DATE and case.date and not day_of(case)
         if role == Qt.ItemDataRole.ForegroundRole:
             ink = theme.colours()
             return QColor(ink.warning if unclear else ink.text if column == Column.CASE else ink.muted)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -12,8 +13,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QStackedWidget, QStyl
 
 from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Case
-from scrubline.domain.case_filter import CaseFilter, parse_period
-from scrubline.domain.dates import parse_date
+from scrubline.domain.case_filter import CaseFilter, day_of, parse_period
 from scrubline.domain.spans import fold
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.case_table import CaseTable, Column
@@ -23,7 +23,7 @@ from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.browsing.strips import paint_band
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.state import ViewState
-from scrubline_desktop.widgets.basics import DOT, Line, OwnKeys, Text, button, column, frame, restyle, row
+from scrubline_desktop.widgets.basics import DOT, Line, Text, button, column, frame, restyle, row
 from scrubline_desktop.widgets.menus import Actions
 
 
@@ -45,7 +45,7 @@ class CasesPane(QWidget):
         self.details = command_button(actions[CaseCommand.DETAILS], "Edit details…")
         remove = command_button(actions[CaseCommand.REMOVE], "Remove…")
         self.open = command_button(actions[CaseCommand.OPEN], "Open", "primary")
-        self.sort = button("Sort by", lambda: None, "link")
+        self.sort = button("Sort by", style="link")
         self.sort.setMenu(self._sort_menu())
         self._nothing = empty_state("search", "No case fits", "Change the filters above, or clear them.")
         self._body = QStackedWidget()
@@ -90,7 +90,7 @@ class CasesPane(QWidget):
         dated = CaseFilter(since=self.since.day(0), until=self.until.day(1))
         passing = undated.apply(self._state.cases.values())
         listed = dated.apply(passing)
-        self._undated = sum(not parse_date(case.date) for case in passing) if dated != CaseFilter() else 0
+        self._undated = sum(not day_of(case) for case in passing) if dated != CaseFilter() else 0
         self.clear.setEnabled(replace(undated, since=dated.since, until=dated.until) != CaseFilter())
         self._body.setCurrentWidget(self.table if listed else self._nothing)
         self.table.show_cases(listed)
@@ -133,7 +133,7 @@ class CasesPane(QWidget):
 
         for section in range(-1, Column.PHASES):
             title = Column(section).name.capitalize() if section >= 0 else "Latest added"
-            menu.addAction(title, lambda section=section: sort(section))
+            menu.addAction(title, partial(sort, section))
         return menu
 
 
@@ -148,7 +148,6 @@ class _Choice(QComboBox):
         self.setItemDelegate(QStyledItemDelegate(self))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMaxVisibleItems(14)
-        OwnKeys(self, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Space, Qt.Key.Key_Home, Qt.Key.Key_End)
         self.currentIndexChanged.connect(self._changed)
 
     @property

@@ -81,7 +81,7 @@ class CollectionPane(QWidget):
         self.clips.customContextMenuRequested.connect(self._show_menu)
         self.clips.currentRowChanged.connect(self._take_choice)
         self.clips.opened.connect(self._play_from_clip)
-        self.clips.moved.connect(self._move)
+        self.clips.moved.connect(organising.move_clip)
 
     def refresh(self) -> None:
         if not (collection := self._organising.collection):
@@ -103,10 +103,6 @@ class CollectionPane(QWidget):
     def _play_from_clip(self) -> None:
         if (collection := self._organising.collection) and self._organising.clip:
             self._organising.playthrough.start(collection, self.clips.currentRow())
-
-    def _move(self, places: int) -> None:
-        if (collection := self._organising.collection) and self._organising.clip:
-            self._organising.move_clip(collection, self._organising.clip, places)
 
     def _show_menu(self, at: QPoint) -> None:
         if self._organising.clip:

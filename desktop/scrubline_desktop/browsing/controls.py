@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QMenu, QPushButton, QToolButton
 
 from scrubline_desktop import theme
-from scrubline_desktop.widgets.basics import ENTER_KEYS, Glyph, OwnKeys, Text, button, column, frame, icon_button
+from scrubline_desktop.widgets.basics import ENTER_KEYS, Glyph, OwnKeys, Text, bound, button, column, frame, icon_button
 
 
 class FilterBox(QLineEdit):
@@ -25,7 +25,7 @@ class FilterBox(QLineEdit):
         erase.setVisible(False)
         erase.triggered.connect(self.clear)
         self.textChanged.connect(lambda text: erase.setVisible(bool(text)))
-        OwnKeys(self, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Escape, *ENTER_KEYS)
+        OwnKeys(self, Qt.Key.Key_Escape)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.text():
@@ -37,12 +37,7 @@ class FilterBox(QLineEdit):
 
 
 def command_button(action: QAction, text: str, style: str = "", icon: str = "") -> QPushButton:
-    made = button(text, action.trigger, style, icon)
-    key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-    made.setToolTip(action.iconText() + (f"  ({key})" if key else ""))
-    made.setEnabled(action.isEnabled())
-    action.enabledChanged.connect(made.setEnabled)
-    return made
+    return bound(button(text, None, style, icon), action)
 
 
 def menu_button(icon: str, tip: str, menu: QMenu) -> QToolButton:

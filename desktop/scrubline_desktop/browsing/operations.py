@@ -180,8 +180,9 @@ class Organising(QObject):
 
         ask_name(self._window, "Title of the clip", "Save", clip.title, retitle, optional=True)
 
-    def move_clip(self, collection: Collection, clip: Excerpt, places: int) -> None:
-        self._do(self._library.move_clip, collection, clip, places)
+    def move_clip(self, places: int) -> None:
+        if self.collection and self.clip:
+            self._do(self._library.move_clip, self.collection, self.clip, places)
 
     def remove_clip(self, collection: Collection, clip: Excerpt) -> None:
         self._workspace.change(

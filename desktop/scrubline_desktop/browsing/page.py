@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWidget
 
 from scrubline_desktop import theme
@@ -18,15 +18,26 @@ from scrubline_desktop.workspace import Workspace
 
 
 class LibraryPage(QWidget):
-    """It is built when it is first shown, and does no work while it is hidden."""
-
-    cases: CasesPane
-    collection: CollectionPane
-    shelves: QListWidget
+    """It does no work while it is hidden."""
 
     def __init__(self, workspace: Workspace, organising: Organising, actions: Actions) -> None:
         super().__init__()
-        self._workspace, self._organising, self._actions = workspace, organising, actions
+        self._organising = organising
+        self.cases = CasesPane(workspace.state, organising, actions)
+        self.collection = CollectionPane(workspace, organising, actions)
+        self._panes = QStackedWidget()
+        self._panes.addWidget(self.cases)
+        self._panes.addWidget(self.collection)
+        self.shelves = _Shelves(actions)
+        self.new = command_button(actions[CaseCommand.NEW_COLLECTION], "New collection", icon="plus")
+        heading = row(Text("Library", "heading"), margins=(6, 6, 0, 4))
+        side = frame(column(heading, self.shelves, self.new, margins=(10, 12, 10, 12)), "panel")
+        side.setFixedWidth(200)
+        self.setLayout(row(side, self._panes, spacing=0))
+        self.shelves.currentRowChanged.connect(self._take_shelf)
+        self.shelves.clicked.connect(lambda _: self.setFocus())
+        self._organising.collections_changed.connect(self._refresh)
+        self.setFocusProxy(self.cases)
 
     def focus_filter(self) -> None:
         self._organising.show_collection("")
@@ -34,34 +45,7 @@ class LibraryPage(QWidget):
         self.cases.words.selectAll()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self.layout():
-            self._build()
         self._refresh()
-
-    def _build(self) -> None:
-        state = self._workspace.state
-        self.cases = CasesPane(state, self._organising, self._actions)
-        self.collection = CollectionPane(self._workspace, self._organising, self._actions)
-        self._panes = QStackedWidget()
-        self._panes.addWidget(self.cases)
-        self._panes.addWidget(self.collection)
-        self.shelves = QListWidget()
-        self.shelves.setObjectName("shelves")
-        self.shelves.setAccessibleName("Cases and collections")
-        self.shelves.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.shelves.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        OwnKeys(self.shelves, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home, Qt.Key.Key_End)
-        self.new = command_button(self._actions[CaseCommand.NEW_COLLECTION], "New collection", icon="plus")
-        heading = row(Text("Library", "heading"), margins=(6, 6, 0, 4))
-        side = frame(column(heading, self.shelves, self.new, margins=(10, 12, 10, 12)), "panel")
-        side.setFixedWidth(200)
-        self.setLayout(layout := row(side, self._panes, spacing=0))
-        self.shelves.currentRowChanged.connect(self._take_shelf)
-        self.shelves.clicked.connect(lambda _: self.setFocus())
-        self._organising.collections_changed.connect(self._refresh)
-        for child in (side, self._panes):
-            child.show()
-        layout.activate()  # Qt lays a widget out before it sends the event that builds this one.
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -88,3 +72,27 @@ class LibraryPage(QWidget):
     def _take_shelf(self, position: int) -> None:
         if position >= 0:
             self._organising.show_collection(self.shelves.item(position).data(Qt.ItemDataRole.UserRole))
+
+
+class _Shelves(QListWidget):
+    """Here, the keys that rename and remove are about the collection, and not its selected clip."""
+
+    def __init__(self, actions: Actions) -> None:
+        super().__init__()
+        self.setObjectName("shelves")
+        self.setAccessibleName("Cases and collections")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._by_key = {
+            Qt.Key.Key_F2: actions[CaseCommand.RENAME_COLLECTION],
+            Qt.Key.Key_Delete: actions[CaseCommand.DELETE_COLLECTION],
+        }
+        self.addActions(list(self._by_key.values()))
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        OwnKeys(self, Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home, Qt.Key.Key_End, *self._by_key)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if action := self._by_key.get(Qt.Key(event.key())):
+            action.trigger()
+        else:
+            super().keyPressEvent(event)

@@ -76,7 +76,7 @@ def _remove(window: Window) -> None:
 
 
 def _move_clip(places: int) -> Callable[[Window], object]:
-    return _with_collection(lambda w, c: w.organising.clip and w.organising.move_clip(c, w.organising.clip, places))
+    return lambda window: window.organising.move_clip(places)
 
 
 def _open_targets(page: Page) -> Callable[[Window], object]:

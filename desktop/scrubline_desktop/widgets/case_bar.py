@@ -33,8 +33,8 @@ from scrubline_desktop.widgets.basics import (
     restyle,
     row,
 )
-from scrubline_desktop.widgets.case_list import case_menu_with_details, procedure_name
-from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.widgets.case_list import procedure_name
+from scrubline_desktop.widgets.menus import Actions, case_menu
 
 NO_PROCEDURE = "None (unnamed scenes)"
 
@@ -54,7 +54,7 @@ class CaseHeader(QWidget):
             action_button("collect", actions[CaseCommand.COLLECT]),
             action_button("camera", actions[PictureCommand.STILL]),
             self.export,
-            menu_button("more", "More for this case", case_menu_with_details(self, actions)),
+            menu_button("more", "More for this case", case_menu(self, actions)),
         )
         layout = row(column(self.name, self._details, spacing=2), *tools, spacing=4, margins=(16, 9, 12, 9))
         layout.setStretch(0, 1)

@@ -22,11 +22,9 @@ from PySide6.QtWidgets import (
     QAbstractItemView,
     QFrame,
     QListView,
-    QMenu,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QWidget,
 )
 
 from scrubline.domain.captions import sentence_case
@@ -37,7 +35,6 @@ from scrubline_desktop import theme
 from scrubline_desktop.analysis import Analyses, Stage
 from scrubline_desktop.browsing.controls import FilterBox
 from scrubline_desktop.browsing.operations import Organising
-from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import OwnKeys, Text, button, column, plain_tip, row
@@ -57,15 +54,10 @@ def procedure_name(case: Case) -> str:
     return sentence_case(case.procedure) or "No procedure"
 
 
-def case_menu_with_details(parent: QWidget, actions: Actions) -> QMenu:
-    menu = case_menu(parent, actions)
-    menu.insertAction(actions[CaseCommand.PROCEDURE], actions[CaseCommand.DETAILS])
-    return menu
-
-
 def selected_rows(view: QAbstractItemView) -> list[int]:
     """From the selection's ranges, since asking for thousands of indices would stall the window."""
-    ranges = merge((one.top(), one.bottom() + 1) for one in view.selectionModel().selection())
+    selection = view.selectionModel().selection()
+    ranges = merge((one.top(), one.bottom() + 1) for one in map(selection.at, range(selection.count())))
     return [number for start, end in ranges for number in range(start, end)]
 
 
@@ -102,7 +94,7 @@ class CaseList(QFrame):
         self._following = False
         """The list and the state are being brought into step, so neither should answer the other."""
         self._model = _Cases(self)
-        self._menu = case_menu_with_details(self, actions)
+        self._menu = case_menu(self, actions)
         self._count = Text(style="small")
         view = self.view = QListView()
         view.setObjectName("cases")

@@ -7,10 +7,18 @@ from calendar import monthrange
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from scrubline.domain.case import Case
 from scrubline.domain.dates import parse_date
 from scrubline.domain.spans import fold
+
+_parsed = lru_cache(20_000)(parse_date)
+
+
+def day_of(case: Case) -> date | None:
+    """Remembered, since sorting and filtering ask it of every case at each key press."""
+    return _parsed(case.date)
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class CaseFilter:
             kept = [case for case in kept if fold(self.tag) in map(fold, case.tags)]
         if self.since or self.until:
             since, until = self.since or date.min, self.until or date.max
-            kept = [case for case in kept if (day := parse_date(case.date)) and since <= day <= until]
+            kept = [case for case in kept if (day := day_of(case)) and since <= day <= until]
         if words := fold(self.words).split():
             texts = (fold(" ".join((case.name, case.procedure, case.date, case.surgeon, *case.tags))) for case in kept)
             kept = [case for case, text in zip(kept, texts, strict=True) if all(word in text for word in words)]
