@@ -95,7 +95,7 @@ class Row:
         return np.flatnonzero((self.starts < times[1]) & (self.ends > times[0]))
 
     def index(self, item: Item) -> int | None:
-        return next((int(n) for n in np.flatnonzero(self.starts == item.start_us) if self.items[n] == item), None)
+        return next((int(n) for n in np.flatnonzero(self.starts == item.start_us) if self.items[int(n)] == item), None)
 
     def nearest(self, time_us: int) -> int:
         """Of several that hold the time, the shortest, which is drawn on top."""

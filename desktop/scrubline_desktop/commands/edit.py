@@ -29,9 +29,7 @@ def _view(title: str, keys: str, run: Run, *, starts_group: bool = False) -> Spe
 
 class EditCommand(Command):
     UNDO = Spec(Menu.EDIT, "Undo", "Ctrl+Z", lambda w: w.editing.undo(), lambda w: bool(w.state.last_change))
-    REDO = Spec(
-        Menu.EDIT, "Redo", "Ctrl+Shift+Z Ctrl+Y", lambda w: w.editing.redo(), lambda w: bool(w.workspace.next_change)
-    )
+    REDO = Spec(Menu.EDIT, "Redo", "Ctrl+Shift+Z Ctrl+Y", lambda w: w.editing.redo(), lambda w: w.editing.can_redo())
 
     PHASE = _edit("New phase…", "P", lambda w: w.editing.add(Track.PHASES), starts_group=True)
     STEP = _edit("New step…", "Shift+P", lambda w: w.editing.add(Track.STEPS))

@@ -78,6 +78,9 @@ class Editing(QObject):
         self._end_nudging()
         self._in_turn(partial(self._travel, self._library.undo, "Undone"))
 
+    def can_redo(self) -> bool:
+        return bool(self._workspace.next_change)
+
     def redo(self) -> None:
         self._in_turn(partial(self._travel, self._library.redo, "Redone"))
 

@@ -81,13 +81,13 @@ class Canvas(QWidget):
         left, right = (axis.x_at(time_us) for time_us in block.range)
         return block if left - 2 <= point.x() <= max(right, left + row.least) + 2 else None
 
-    def find(self, span: Span) -> tuple[Row, QRectF, int] | None:
+    def place_of(self, span: Span) -> tuple[Row, QRectF, int] | None:
         places = ((row, band, index) for row, band in self.bands() if (index := row.index(span)) is not None)
         return next(places, None)
 
     def reveal(self, span: Span) -> None:
         """Scroll until its row is in view."""
-        if found := self.find(span):
+        if found := self.place_of(span):
             hidden = min(0, found[1].top() - RULER - GAP) + max(0, found[1].bottom() + GAP - self.height())
             self.scroller.setValue(self.scroller.value() + round(hidden))
 
@@ -142,12 +142,12 @@ class Canvas(QWidget):
                 painting.paint_row(painter, row, band, self.axis)
 
     def _paint_selection(self, painter: QPainter, span: Span) -> None:
-        if found := self.find(span):
+        if found := self.place_of(span):
             self._outline(painter, self.axis.box(span.range, found[1], found[0].least))
 
     def _paint_move(self, painter: QPainter, move: Move) -> None:
         """The spans as they will be once the boundary is dropped."""
-        if not (found := self.find(move.span)) or not (timeline := self._state.timeline):
+        if not (found := self.place_of(move.span)) or not (timeline := self._state.timeline):
             return
         (row, band, _), axis = found, self.axis
         after = corrections.move_boundary(*move, timeline.spans(move.span.track), timeline.case.duration_us)

@@ -118,7 +118,12 @@ class Tracks(Canvas):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if event.reason() == QContextMenuEvent.Reason.Mouse and event.pos().x() >= LEFT:
-            self._click(QPointF(event.pos()))  # The menu's commands act at the playhead.
+            # The menu's commands act at the playhead, which may have been put on its frame with care.
+            span = _editable(self.block_at(QPointF(event.pos())))
+            if span and span.start_us <= self._state.playhead_us < span.end_us:
+                self._editing.select(span)
+            else:
+                self._click(QPointF(event.pos()))
         self.leaveEvent(event)
         self.menu_wanted.emit(event.globalPos())
 

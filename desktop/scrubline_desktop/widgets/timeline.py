@@ -14,6 +14,7 @@ from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.timeline.overview import Overview
 from scrubline_desktop.timeline.painting import fill
 from scrubline_desktop.timeline.tracks import Tracks
+from scrubline_desktop.timeline.zoom import Zoom
 from scrubline_desktop.timeline_rows import Look, Row, hit_rows, label_rows
 from scrubline_desktop.widgets.basics import Text, action_button, column, frame, row
 from scrubline_desktop.widgets.menus import Actions
@@ -45,6 +46,8 @@ _WORDY_WIDTH = 640
 
 
 class TimelinePanel(QFrame):
+    zoom: Zoom
+
     def __init__(self, workspace: Workspace, editing: Editing, actions: Actions) -> None:
         super().__init__()
         self.setObjectName("panel")
@@ -85,7 +88,7 @@ class TimelinePanel(QFrame):
 
     def select_along(self, step: int) -> None:
         """The next or previous span in the row. With none selected, the one at the playhead."""
-        if (selected := self._editing.selected) and (found := self.tracks.find(selected)):
+        if (selected := self._editing.selected) and (found := self.tracks.place_of(selected)):
             self._go_to(found[0], max(0, min(len(found[0].items) - 1, found[2] + step)))
         else:
             self.select_across(step)
@@ -93,7 +96,7 @@ class TimelinePanel(QFrame):
     def select_across(self, step: int) -> None:
         """The span nearest the playhead in the row above or below."""
         rows = [one for one in self._labels if one.items and getattr(one.items[0], "track", None) in NOUNS]
-        found = self.tracks.find(self._editing.selected) if self._editing.selected else None
+        found = self.tracks.place_of(self._editing.selected) if self._editing.selected else None
         if rows:
             chosen = rows[max(0, min(len(rows) - 1, rows.index(found[0]) + step)) if found else 0]
             self._go_to(chosen, chosen.nearest(self._state.playhead_us), stay=True)
