@@ -222,7 +222,7 @@ class Window(QMainWindow):
         self._enable_commands()
 
     def _anchor(self) -> QWidget:
-        page = self._pages.currentWidget()
+        page = self._pages.currentWidget() or self
         return self.video if page is self.review else page
 
     def _show_page(self) -> None:

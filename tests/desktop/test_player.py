@@ -96,10 +96,17 @@ def test_a_case_without_video_says_so_and_its_playhead_moves(user, tmp_path):
     user.wait(lambda: user.state.playhead_us > SECOND // 10)
 
 
+def move_far(video):
+    """To where the window does not look by itself."""
+    far = video.parent / "a" / "b" / "c" / "d" / "e"
+    far.mkdir(parents=True)
+    return video.rename(far / "renamed.mp4")
+
+
 def test_a_missing_video_gives_a_message_until_it_is_back(user, video, tmp_path):
     case = user.open(write_case(tmp_path, video=video.name))
     user.open(write_case(tmp_path, "other", "other.json"))
-    away = video.rename(tmp_path / "away")
+    away = move_far(video)
     user.press("PgDown")
     assert user.state.case == case
     user.wait(lambda: video.name in user.window.video.reason.text())
@@ -111,9 +118,7 @@ def test_the_notice_leads_to_a_moved_video_and_the_picture_returns(user, video, 
     user.open(write_case(tmp_path, video=video.name))
     user.open(write_case(tmp_path, "other", "other.json"))
     assert not user.window.video.find_video.isVisible()
-    far = tmp_path / "a" / "b" / "c" / "d" / "e"
-    far.mkdir(parents=True)
-    moved = video.rename(far / "renamed.mp4")
+    moved = move_far(video)
     user.press("PgDown")
     user.wait(user.window.video.find_video.isVisible)
     user.click(user.window.video.find_video)

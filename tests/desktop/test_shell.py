@@ -47,12 +47,13 @@ def test_the_key_sheet_shows_every_key_on_a_small_screen(user):
 
 def test_pages_are_built_when_shown_and_the_players_keys_stay_behind(user, window):
     assert not {"library_page", "compare_page"} & set(vars(window))
-    user.click(window.rail.buttons[Page.COMPARE])
-    assert window.compare_page.isVisible() and not window.video.isVisible()
+    user.click(window.rail.buttons[Page.LIBRARY])
+    assert window.library_page.isVisible() and not window.video.isVisible()
+    window.rail.setFocus()  # A widget that takes no keys for itself.
     user.press("Space", "Right", "I", "M", "V", "S")
     assert (user.state.playing, user.state.playhead_us, user.state.marks, user.state.muted) == (False, 0, None, False)
-    user.press("Ctrl+2")
-    assert window.library_page.isVisible() and window.rail.buttons[Page.LIBRARY].isChecked()
+    user.press("Ctrl+3")
+    assert window.compare_page.isVisible() and window.rail.buttons[Page.COMPARE].isChecked()
     user.press("Ctrl+1", "Right")
     assert user.state.playhead_us == 5 * SECOND
 

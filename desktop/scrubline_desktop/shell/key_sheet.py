@@ -16,7 +16,7 @@ from scrubline_desktop.widgets.menus import Actions
 _ORDER = (Menu.PLAY, Menu.VIEW, Menu.EDIT, Menu.SEARCH)
 """These come first."""
 _COLUMNS, _COLUMN_WIDTH, _GAP = 4, 280, 28
-_LINE_HEIGHT = 23
+_LINE_HEIGHT = 22
 _AROUND = QSize(80, 150)
 """The room for the dialog's margins, title and button."""
 
@@ -31,9 +31,9 @@ def key_sheet(parent: QWidget, actions: Actions) -> Dialog:
             lines.append(row(Text(menu.name.capitalize(), "section")))
         for spec, action in own:
             keys = (Text(key.toString(QKeySequence.SequenceFormat.NativeText), "key") for key in action.shortcuts())
-            lines.append(row(Line(spec.title.removesuffix("…"), "muted"), None, *keys, spacing=4, margins=(0, 1, 0, 1)))
+            lines.append(row(Line(spec.title.removesuffix("…"), "muted"), None, *keys, spacing=4, margins=(0, 1, 0, 0)))
     for line in lines:
-        line.addStrut(_LINE_HEIGHT - 2)
+        line.addStrut(_LINE_HEIGHT - 1)
     even = [-(-len(lines) * number // _COLUMNS) for number in range(_COLUMNS + 1)]
     cuts = [cut - (cut - 1 in headings) for cut in even]  # No column ends on a heading.
     columns = [frame(column(*lines[start:end], None, spacing=0)) for start, end in pairwise(cuts)]

@@ -32,6 +32,8 @@ class Screen(QWidget):
     view_changed = Signal()
     """The picture lies elsewhere in the widget: it was zoomed, panned or resized."""
 
+    boxes_shown: bool
+
     def __init__(self, state: ViewState, player: Player, cues: Cues, actions: Actions) -> None:
         super().__init__()
         self._state, self._player, self._cues = state, player, cues
