@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -113,7 +115,7 @@ def test_finding_one_video_finds_the_others_there(user, library, card, tmp_path)
     (tmp_path / "far" / "away").mkdir(parents=True)
     moved = card.rename(tmp_path / "far" / "away" / "archive")
     user.window.workspace.refresh(lambda: None)
-    user.wait(lambda: user.window.player.notice)
+    user.wait(lambda: user.state.case and user.window.player.notice)
     user.window.commands[FileCommand.RELINK].trigger()
     assert "ch1_video_02.mp4" in " ".join(texts(user.dialog()))
     user.click(user.dialog().buttons["Choose a file…"])
@@ -127,11 +129,8 @@ def test_finding_one_video_finds_the_others_there(user, library, card, tmp_path)
 
 
 def test_a_slow_search_can_be_cancelled(user, library, card, monkeypatch):
-    def endless(path, depth=None):
-        while depth is None:
-            yield path
-
-    monkeypatch.setattr(folders, "walk", endless)
+    watched = folders.watched
+    monkeypatch.setattr(folders, "watched", lambda _, *rest: watched(itertools.repeat(card), *rest))
     user.drop(card)
     user.wait(lambda: "Looked at" in " ".join(texts(user.dialog())))
     user.choose("Cancel")

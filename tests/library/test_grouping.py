@@ -68,6 +68,7 @@ def test_names_alone(expected):
     [
         ([file("ch1_1", made=0), file("ch1_2", made=900), file("ch1_3", made=4000)], "ch1_1+ch1_2  ch1_3"),
         ([file("ch1_1", modified=0), file("ch1_2", modified=4000)], "ch1_1  ch1_2"),
+        ([file("ch1_1", modified=86400), file("ch1_3", modified=0)], "ch1_1  ch1_3"),
         ([file("ch1_1", made=9000), file("ch1_2", made=0)], "ch1_1  ch1_2"),
         ([file("ch1_1", made=5), file("ch1_2", made=5)], "ch1_1+ch1_2"),
         ([file("ch1_1"), file("ch1_2", width=720)], "ch1_1  ch1_2"),

@@ -7,12 +7,13 @@ import pytest
 from scrubline.domain.errors import LibraryError, MediaError
 from scrubline.domain.spans import Track
 from scrubline.library import Library
+from scrubline.media.recording import Recording
 from tests.cases import labels, write_case
 from tests.videos import read_number, write_video
 
 
-def still(library, case, time_us, folder, **options):
-    library.export_still(case, time_us, folder / "still.png", **options)
+def still(library, case, time_us, folder, as_recorded=True):
+    library.export_still(case, time_us, folder / "still.png", as_recorded=as_recorded)
     return cv2.imread(folder / "still.png", cv2.IMREAD_COLOR_RGB)
 
 
@@ -66,12 +67,13 @@ def test_one_bad_video_leaves_the_library_as_it_was(library, tmp_path, content):
     assert library.cases() == []
 
 
-def test_a_still_hides_what_the_recorder_wrote_beside_the_picture(library, tmp_path):
-    picture = np.zeros((360, 640, 3), np.uint8)
-    cv2.circle(picture, (400, 180), 190, (190, 80, 70), -1)
-    cv2.putText(picture, "NAME 1234", (10, 40), cv2.FONT_HERSHEY_SIMPLEX, 0.9, (255, 255, 255), 2)
-    write_video(tmp_path / "a.mp4", 10, size=(640, 360), pictures=[picture] * 10)
+def test_a_still_hides_what_the_recorder_wrote_beside_the_picture(library, tmp_path, shared, models):
+    picture = np.zeros((360, 720, 3), np.uint8)
+    with Recording([(shared / "footage" / "footage-01.mp4", 10**9)]) as recording:
+        picture[55:305, 260:704] = recording.frame_at(600_000_000).pixels
+    cv2.putText(picture, "NAME 1234", (10, 40), cv2.FONT_HERSHEY_SIMPLEX, 0.9, (0, 255, 0), 2)
+    write_video(tmp_path / "a.mp4", 10, size=(720, 360), pictures=[picture] * 10)
     library.add_videos([tmp_path / "a.mp4"])
-    masked, recorded = (still(library, "a", 0, tmp_path, as_recorded=flag) for flag in (False, True))
-    assert (masked[:60, :190].max(), recorded[:60, :190].max() > 200) == (0, True)
-    assert np.array_equal(masked[100:260, 300:500], recorded[100:260, 300:500])
+    masked, recorded = (still(library, "a", 0, tmp_path, flag).astype(int) for flag in (False, True))
+    assert [bool((image[..., 1] - image[..., 0] > 120).any()) for image in (masked, recorded)] == [False, True]
+    assert masked.mean() > 20

@@ -37,7 +37,9 @@ def assert_every_frame_is_found(path):
     ],
 )
 def test_a_stream_in_fragments_plays_frame_for_frame(tmp_path, syntax, codec, container):
-    video = write_video(tmp_path / "stream", FRAMES, rate=25, codec=codec, container_format=container)
+    # FFmpeg mistimes a program stream whose frames are so small that dozens share one timestamp.
+    size = (352, 288) if container == "vob" else (128, 96)
+    video = write_video(tmp_path / "stream", FRAMES, rate=25, size=size, codec=codec, container_format=container)
     assert_every_frame_is_found(wrap(video, tmp_path / "IM0001", syntax, fragment_bytes=3002))
     assert [path.name for path in tmp_path.iterdir()] == ["IM0001"]
 

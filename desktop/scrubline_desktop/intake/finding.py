@@ -35,9 +35,9 @@ class Finder:
 
     def _check(self) -> None:
         case, library, tasks = self._state.case, self._library, self._workspace.tasks
-        if not case or case.id == self._checked_id:
+        before, self._checked_id = self._checked_id, case.id if case else ""
+        if not case or case.id == before:
             return
-        self._checked_id = case.id
         if self._checking:
             self._checking.cancel()
 

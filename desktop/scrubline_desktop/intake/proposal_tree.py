@@ -57,7 +57,7 @@ class ProposalTree(QTreeWidget):
         header.resizeSection(_NAME, 360)
         header.resizeSection(_LENGTH, 84)
         self.model().dataChanged.connect(self._edited)
-        self.itemDoubleClicked.connect(lambda item: item.parent() or self.rename())
+        self.itemDoubleClicked.connect(lambda item: None if item.parent() else self.rename())
 
     def show_draft(self, draft: Draft) -> None:
         scrolled = self.verticalScrollBar().value()
@@ -84,9 +84,10 @@ class ProposalTree(QTreeWidget):
         return tuple(row for row, item in self._items.items() if item.isSelected())
 
     def rename(self) -> None:
-        item = self.currentItem()
-        self.setCurrentItem(item.parent() or item, _NAME)
-        self.editItem(self.currentItem(), _NAME)
+        if current := self.currentItem():
+            item = current.parent() or current
+            self.setCurrentItem(item, _NAME)
+            self.editItem(item, _NAME)
 
     def stop(self) -> None:
         for task in self._asked.values():
@@ -129,8 +130,6 @@ def _case_item(case: Proposal, left_out: frozenset[Recorded]) -> QTreeWidgetItem
     item.setToolTip(_NAME, plain_tip(case.name, "Double-click to rename"))
     for column in (_NAME, _LENGTH):
         item.setFont(column, theme.font(14 if column == _NAME else 13, QFont.Weight.DemiBold, even_digits=True))
-    for column in (_NAME, _WHY, _LENGTH):
-        item.setBackground(column, QColor(theme.colours().raised))
     return item
 
 

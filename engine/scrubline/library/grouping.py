@@ -149,8 +149,9 @@ def _pause_us(earlier: Recorded, later: Recorded) -> int | None:
         # Files that were copied are dated closer together than they could have been recorded, in any order.
         apart_us = round((later.modified - earlier.modified) * SECOND)
         pause_us = apart_us - lengths_us[1]
-        runs_on = abs(pause_us) <= slack_us and min(lengths_us) >= MINUTE
-        return 0 if runs_on else pause_us if pause_us > _LONGEST_PAUSE_US else None
+        if pause_us > _LONGEST_PAUSE_US or apart_us < -_LONGEST_PAUSE_US:
+            return pause_us
+        return 0 if abs(pause_us) <= slack_us and min(lengths_us) >= MINUTE else None
     # A name has the time of the start; a header may have that of the end.
     by_name = earlier.name.stamp != later.name.stamp
     pauses_us = [after_us - length_us for length_us in lengths_us[: 1 if by_name else 2]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.library import folders, grouping, intake
 from scrubline.library.core import AnyPath, CaseRef
 from scrubline.library.intake import Intake, Outcome
-from scrubline.library.proposals import Proposal
+from scrubline.library.proposals import Proposal, Recorded
 from scrubline.library.relinking import Relinking
 
 MOST_FILES = 5000
@@ -55,27 +55,11 @@ class Recordings(Relinking):
         self, paths: Sequence[AnyPath], report: Report = ignore_progress, cancel: threading.Event | None = None
     ) -> Survey:
         """Group files, and the videos at any depth in folders, into cases. Adds none, but relinks missing videos."""
-        found: dict[Path, Path] = {}
-        for file in _videos([Path(path) for path in paths], report, cancel):
-            found.setdefault(file.resolve(), file)
-            if len(found) > MOST_FILES:
-                raise MediaError(f"more than {MOST_FILES:,} videos cannot be added at once; choose a smaller folder")
-        if not found:
-            raise MediaError(f"there is no video in {', '.join(map(str, paths))}")
-        meter, files, unreadable = Meter(report, "Reading the videos", len(found)), [], []
-        for done, file in enumerate(found.values(), 1):
-            if cancel and cancel.is_set():
-                raise Cancelled("cancelled")
-            try:
-                files.append(intake.read_file(file))
-            except MediaError as error:
-                # Recorders reuse names, so a name alone would not say which file it is.
-                unreadable.append(str(error) if str(file) in str(error) else f"In {file.parent.name}: {error}")
-            meter.reach(done)
+        files, unreadable = _read_all([Path(path) for path in paths], report, cancel)
         self._recognise(file.part for file in files)
 
         holders = {part.content_id: case for case in self.cases() for part in case.all_parts}
-        proposals, known = [], {}
+        proposals, known = [], dict[str, Case]()
         for proposal in grouping.group(files):
             held = [holders[file.part.content_id] for file in proposal.files if file.part.content_id in holders]
             if len(held) == len(proposal.files):
@@ -115,9 +99,33 @@ class Recordings(Relinking):
         return outcomes
 
 
-def _videos(paths: Sequence[Path], report: Report, cancel: threading.Event | None) -> Iterator[Path]:
-    """A selection of files may hold stills and sidecars just as a folder does. One that is missing is reported."""
+def _read_all(
+    paths: Sequence[Path], report: Report, cancel: threading.Event | None
+) -> tuple[list[Recorded], list[str]]:
+    """The videos, and why any could not be read.
+
+    A file that was given itself is tried whatever its suffix, but a selection holds stills and sidecars as a folder
+    does, so it is no fault if such a one is not video.
+    """
+    found: dict[Path, Path] = {}
     for path in paths:
         for file in folders.watched(folders.walk(path), report, cancel):
-            if folders.seems_video(file) or (file == path and not file.exists()):
-                yield file
+            if folders.seems_video(file) or (file == path and not file.is_dir()):
+                found.setdefault(file.resolve(), file)
+            if len(found) > MOST_FILES:
+                raise MediaError(f"more than {MOST_FILES:,} videos cannot be added at once; choose a smaller folder")
+    meter, files, unreadable = Meter(report, "Reading the videos", len(found)), [], []
+    for done, file in enumerate(found.values(), 1):
+        if cancel and cancel.is_set():
+            raise Cancelled("cancelled")
+        try:
+            files.append(intake.read_file(file))
+        except MediaError as error:
+            if folders.seems_video(file) or not file.exists():
+                # Recorders reuse names, so a name alone would not say which file it is.
+                folder = file.absolute().parent
+                unreadable.append(str(error) if str(folder) in str(error) else f"In {folder.name}: {error}")
+        meter.reach(done)
+    if not files and not unreadable:
+        raise MediaError(f"there is no video in {paths[0] if len(paths) == 1 else 'what was given'}")
+    return files, unreadable

@@ -55,7 +55,7 @@ def read_contents(path: Path) -> Contents:
 
 
 class Stream(io.RawIOBase):
-    """The fragments as one file. It closes when FFmpeg lets go of it."""
+    """The fragments as one file. PyAV does not close what it is given, so this closes when it is collected."""
 
     def __init__(self, path: Path, contents: Contents) -> None:
         self._offsets = [offset for offset, _ in contents.fragments]
