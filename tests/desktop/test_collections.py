@@ -110,3 +110,9 @@ def test_a_collection_is_searched_and_outlives_a_removed_case(user, talk, librar
     user.wait(lambda: titles(talk) == "ACD")
     user.click(talk.search)
     assert "these 2 cases" in user.window.chat.question.placeholderText()
+
+
+def test_the_clips_that_have_video_go_to_the_reel(user, talk, monkeypatch):
+    monkeypatch.setattr(user.window.exporting, "save_reel", (reel := []).extend)
+    user.click(talk.reel)
+    assert [clip.title for clip in reel] == ["A", "C", "D"]

@@ -53,6 +53,7 @@ class CaseHeader(QWidget):
         tools = (
             action_button("collect", actions[CaseCommand.COLLECT]),
             action_button("camera", actions[PictureCommand.STILL]),
+            action_button("save-clip", actions[PictureCommand.CLIP]),
             self.export,
             menu_button("more", "More for this case", case_menu(self, actions)),
         )
