@@ -7,3 +7,4 @@ from scrubline_desktop.commands.spec import Command, Menu, Spec, has_video, with
 
 class PictureCommand(Command):
     STILL = Spec(Menu.FILE, "Save still…", "Ctrl+S", with_case(lambda w, c: w.exporting.save_still(c)), has_video)
+    CLIP = Spec(Menu.FILE, "Save clip…", "Ctrl+Shift+S", with_case(lambda w, c: w.exporting.save_clip(c)), has_video)

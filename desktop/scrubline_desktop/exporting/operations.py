@@ -2,31 +2,52 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from PySide6.QtWidgets import QWidget
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from scrubline.domain.case import Case
-from scrubline.domain.intervals import clock
-from scrubline_desktop.widgets.dialogs import pick_destination
+from scrubline.domain.collection import Excerpt
+from scrubline.domain.intervals import SECOND, Range
+from scrubline.domain.spans import Stroke
+from scrubline_desktop.state import Tone
 from scrubline_desktop.workspace import Workspace
+
+if TYPE_CHECKING:
+    from scrubline_desktop.window import Window
+
+_AROUND_US = 15 * SECOND
 
 
 class Exporting:
-    def __init__(self, workspace: Workspace, window: QWidget) -> None:
-        self._workspace, self._window = workspace, window
-        self._library, self._state = workspace.library, workspace.state
+    def __init__(self, workspace: Workspace, window: Window) -> None:
+        self._workspace, self._window, self._state = workspace, window, workspace.state
 
     def save_still(self, case: Case) -> None:
         self._state.set_playing(False)
         time_us = self._state.playhead_us
+        drawing = [stroke for note in self._window.editing.sketch.notes for stroke in note.drawing]
+        self._preview("still", [Excerpt(case.id, time_us, time_us + 1)], drawing)
 
-        def save(out: Path) -> None:
-            self._workspace.change(
-                lambda _: self._library.export_still(case, time_us, out),
-                lambda _: self._state.notify(f"Saved {out.name}. Check it for names before you share it."),
-                "Saving the still",
-            )
+    def save_clip(self, case: Case) -> None:
+        self._preview("clip", [Excerpt(case.id, *self._stretch(case))])
 
-        name = f"still-{clock(time_us).replace(':', '-')}.png"
-        pick_destination(self._window, "Save still", "Pictures (*.png *.jpg *.jpeg)", name, save)
+    def save_reel(self, excerpts: Sequence[Excerpt]) -> None:
+        if excerpts:
+            self._preview("reel", excerpts)
+        else:
+            self._state.notify("There are no clips with video to save.", Tone.WARNING)
+
+    def _stretch(self, case: Case) -> Range:
+        state, now_us = self._state, self._state.playhead_us
+        if state.marks:
+            return state.marks
+        if (hit := state.selected_hit) and hit.case_id == case.id:
+            return hit.start_us, hit.end_us
+        segments = (span.range for span in state.segments() if span.start_us <= now_us < span.end_us)
+        return next(segments, (max(0, now_us - _AROUND_US), min(case.duration_us, now_us + _AROUND_US)))
+
+    def _preview(self, noun: str, excerpts: Sequence[Excerpt], drawing: Sequence[Stroke] = ()) -> None:
+        from scrubline_desktop.exporting.dialog import ExportDialog
+
+        self._state.set_playing(False)
+        ExportDialog(self._workspace, self._window, noun, excerpts, drawing).open()

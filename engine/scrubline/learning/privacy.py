@@ -99,7 +99,8 @@ def train_privacy(data: Path, report: Report) -> None:
 
     settings = tomllib.loads(SHIPPED.with_name("settings.toml").read_text("utf-8"))
     source = source_folder(Role.FRAMES)
-    texts = (embed_prompts(source, [text.lower() for text in settings[side]]) for side in ("inside", "outside"))
+    kinds = ("inside", "people", "outside")
+    texts = (embed_prompts(source, [text.lower() for text in settings[kind]]) for kind in kinds)
     SettingHead(fit_probe(read_footage(data, report)), *texts).save(SHIPPED, open_pack(Role.FRAMES), CREDIT)
 
 

@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from scrubline.analysis.privacy.screening import Cut, Screening
+from scrubline.analysis.privacy.screening import ROUNDING_US, Cut, Screening
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
 from scrubline.domain.errors import Cancelled, LibraryError, MediaError
@@ -178,9 +178,10 @@ def _cuts(case: Case, start_us: int, end_us: int) -> Iterator[Cut]:
         if end_us > recording.duration_us + SECOND:
             lasts = recording.duration_us / SECOND
             raise MediaError(f"The clip ends at {end_us / SECOND:g} s, but the recording lasts {lasts:g} s.")
+        inside_us = min(end_us, recording.duration_us) - start_us
         for part, first_us in case.part_starts:
             last_us = first_us + part.duration_us
-            if overlap((start_us, end_us), (first_us, last_us)):
+            if overlap((start_us, end_us), (first_us, last_us)) >= min(ROUNDING_US, (inside_us + 1) // 2):
                 within = max(start_us, first_us), min(end_us, last_us)
                 height, width = recording.frame_at(within[0]).pixels.shape[:2]
                 yield Cut(case, within, (width, height))

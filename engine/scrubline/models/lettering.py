@@ -13,7 +13,7 @@ _INK = 0.25
 _LIKELY = 0.45
 _CERTAIN = 0.85
 """A long line found this surely is writing even if the reader does not know its script."""
-_LEGIBLE = 0.6
+_LEGIBLE, _PLAIN = 0.6, 0.95
 _LINE_HEIGHT = 48
 
 
@@ -57,7 +57,8 @@ class LetteringDetector:
             chances = self._reader.run(None, {"x": _input(turned, width, _LINE_HEIGHT)})[0][0]
             best = chances.argmax(axis=1)
             letters = self._is_letter[best] & (np.diff(best, prepend=0) != 0)
-            if (chances.max(axis=1)[letters] >= _LEGIBLE).sum() >= 2:
+            sureness = chances.max(axis=1)[letters]
+            if (sureness >= _LEGIBLE).sum() >= 3 or (sureness >= _PLAIN).sum() >= 2:
                 return True
         return False
 

@@ -16,8 +16,10 @@ from scrubline.models.packs import ModelPack
 from scrubline_resources import ROOT
 
 SHIPPED = ROOT / "privacy" / "setting.safetensors"
-_ARRAYS = ("probe", "inside", "outside")
+_ARRAYS = ("probe", "inside", "people", "outside")
 _SHARPNESS = 100
+_BENEFIT_OF_DOUBT = 1.5
+"""In log odds: how much better another description must fit before a box is believed to hold nobody."""
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,16 @@ class SettingHead:
     """(width + 1): a linear probe, then its bias. Above zero is outside."""
     inside: NDArray[np.float32]
     """(descriptions, width): the text tower's vectors."""
+    people: NDArray[np.float32]
     outside: NDArray[np.float32]
 
     def is_outside(self, pooled: NDArray[Any]) -> NDArray[np.bool_]:
         """The probe knows what an endoscope sees of a theatre, and the descriptions know the rest of the world."""
-        return np.asarray((unit(pooled) @ self.probe[:-1] + self.probe[-1] > 0) | (self.worldliness(pooled) > 0))
+        worldly = _fit(pooled, self.people, self.outside) > _fit(pooled, self.inside)
+        return np.asarray(worldly | (unit(pooled) @ self.probe[:-1] + self.probe[-1] > 0))
 
-    def worldliness(self, pooled: NDArray[Any]) -> NDArray[np.float32]:
-        """The log odds that an outside description fits better than an inside one."""
-        outside, inside = (
-            np.logaddexp.reduce(_SHARPNESS * unit(pooled) @ texts.T, axis=1) for texts in (self.outside, self.inside)
-        )
-        return np.asarray(outside - inside, np.float32)
+    def is_person(self, pooled: NDArray[Any]) -> NDArray[np.bool_]:
+        return _fit(pooled, self.people) + _BENEFIT_OF_DOUBT > _fit(pooled, self.inside, self.outside)
 
     def save(self, path: Path, pack: ModelPack, credit: str) -> None:
         save_file({name: getattr(self, name) for name in _ARRAYS}, path, {"encoder": pack.key, "credit": credit})
@@ -48,6 +48,10 @@ class SettingHead:
             if file.metadata()["encoder"] != pack.key:
                 raise ModelError(f"pictures cannot be checked with {pack.source} as the frames model")
             return SettingHead(*map(file.get_tensor, _ARRAYS))
+
+
+def _fit(pooled: NDArray[Any], *descriptions: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(np.logaddexp.reduce(_SHARPNESS * unit(pooled) @ np.vstack(descriptions).T, axis=1), np.float32)
 
 
 def unit(pooled: NDArray[Any]) -> NDArray[np.float32]:

@@ -22,8 +22,6 @@ _READING_SIDE = 960
 _CLOSE_READING_SIDE = 1920
 _MOST_ENLARGED = 2
 _QUARTERS = tuple((x, y, x + 0.55, y + 0.55) for x in (0, 0.45) for y in (0, 0.45))
-_TISSUE = 0
-"""A box that the descriptions put further inside the body than this holds an organ that was taken for skin."""
 
 _Corners = tuple[int, int, int, int]
 
@@ -74,7 +72,8 @@ class Inspector:
 
     def _persons(self, picture: Pixels) -> Iterator[_Corners]:
         for x0, y0, x1, y1 in self._people.find(picture) if picture.size else ():
-            if self._head.worldliness(self._encoder.encode([picture[y0:y1, x0:x1]]).pooled)[0] > _TISSUE:
+            # The detector often takes an organ for skin, so the frame encoder has a second look.
+            if self._head.is_person(self._encoder.encode([picture[y0:y1, x0:x1]]).pooled)[0]:
                 room = min(x1 - x0, y1 - y0) // 4
                 yield x0 - room, y0 - room, x1 + room, y1 + room
 

@@ -16,7 +16,7 @@ from scrubline.media.decoder import Frame
 from scrubline.media.picture import WHOLE, Box, Pixels, black_out, bounding_box, crop, draw, fill
 from scrubline.media.recording import Recording
 
-_ROUNDING_US = 1000
+ROUNDING_US = 1000
 """A frame that a range touches for less than this is in it only because a time was rounded."""
 
 
@@ -63,15 +63,15 @@ class Cut:
         """Every frame, with its times cut to the range, which they tile."""
         start_us, end_us = self.range
         while start_us < end_us:
-            frame = recording.frame_at(min(start_us + _ROUNDING_US * (start_us == self.range[0]), end_us - 1))
-            until_us = end_us if frame.end_us > end_us - _ROUNDING_US else frame.end_us
+            frame = recording.frame_at(min(start_us + ROUNDING_US * (start_us == self.range[0]), end_us - 1))
+            until_us = end_us if frame.end_us > end_us - ROUNDING_US else frame.end_us
             yield Frame(start_us, until_us, frame.pixels)
             start_us = until_us
 
     def frame_at(self, recording: Recording, time_us: int, max_height: int | None = None) -> Frame:
         """The one of `frames` that is on screen at a time."""
         start_us, end_us = self.range
-        time_us = min(max(min(time_us, end_us - _ROUNDING_US), start_us + _ROUNDING_US), end_us - 1)
+        time_us = min(max(min(time_us, end_us - ROUNDING_US), start_us + ROUNDING_US), end_us - 1)
         frame = recording.frame_at(time_us, max_height)
         return Frame(max(start_us, frame.start_us), min(end_us, frame.end_us), frame.pixels)
 
