@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
-from scrubline.domain.intervals import SECOND, Range
+from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Stroke
 from scrubline_desktop.state import Tone
 from scrubline_desktop.workspace import Workspace
@@ -29,22 +29,15 @@ class Exporting:
         self._preview("still", [Excerpt(case.id, time_us, time_us + 1)], drawing)
 
     def save_clip(self, case: Case) -> None:
-        self._preview("clip", [Excerpt(case.id, *self._stretch(case))])
+        now_us = self._state.playhead_us
+        around = Excerpt(case.id, max(0, now_us - _AROUND_US), min(case.duration_us, now_us + _AROUND_US))
+        self._preview("clip", [self._state.clip_in_use() or around])
 
     def save_reel(self, excerpts: Sequence[Excerpt]) -> None:
         if excerpts:
             self._preview("reel", excerpts)
         else:
             self._state.notify("There are no clips with video to save.", Tone.WARNING)
-
-    def _stretch(self, case: Case) -> Range:
-        state, now_us = self._state, self._state.playhead_us
-        if state.marks:
-            return state.marks
-        if (hit := state.selected_hit) and hit.case_id == case.id:
-            return hit.start_us, hit.end_us
-        segments = (span.range for span in state.segments() if span.start_us <= now_us < span.end_us)
-        return next(segments, (max(0, now_us - _AROUND_US), min(case.duration_us, now_us + _AROUND_US)))
 
     def _preview(self, noun: str, excerpts: Sequence[Excerpt], drawing: Sequence[Stroke] = ()) -> None:
         from scrubline_desktop.exporting.dialog import ExportDialog

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +11,14 @@ from numpy.typing import NDArray
 from scrubline.models.packs import ModelPack
 from scrubline.models.runtime import onnx_session
 
-_INK = 0.25
-_LIKELY = 0.45
-_CERTAIN = 0.85
-"""A long line found this surely is writing even if the reader does not know its script."""
-_LEGIBLE, _PLAIN = 0.6, 0.95
+_TRACE, _INK = 0.02, 0.25
+_LIKELY, _CLEAR = 0.45, 0.8
+_CERTAIN = 0.88
+"""A long, straight line found this surely is writing even if the reader does not know its script."""
+_LEGIBLE, _PLAIN = 0.6, 0.85
 _LINE_HEIGHT = 48
+
+_Corners = tuple[int, int, int, int]
 
 
 class LetteringDetector:
@@ -26,30 +30,37 @@ class LetteringDetector:
         characters = self._reader.get_modelmeta().custom_metadata_map["character"].split("\n")
         self._is_letter = np.array([False, *(character.isalnum() for character in characters), False])
 
-    def find(self, pixels: NDArray[np.uint8], scale: float) -> list[tuple[int, int, int, int]]:
+    def find(self, pixels: NDArray[np.uint8], scale: float) -> list[_Corners]:
         """x0, y0, x1, y1 in pixels around each line of writing, looked for in the picture enlarged by `scale`."""
         height, width = pixels.shape[:2]
         size = [32 * max(1, round(side * scale / 32)) for side in (width, height)]
         ink = self._finder.run(None, {"x": _input(pixels, *size)})[0][0, 0]
         count, patches, places, _ = cv2.connectedComponentsWithStats((ink > _INK).astype(np.uint8))
+        limits = np.array([width, height] * 2)
+
+        def in_picture(corners: Sequence[int], grown: float) -> _Corners:
+            scaled = (corners + grown * np.array([-1, -1, 1, 1])) * limits / (size * 2)
+            x0, y0, x1, y1 = np.rint(scaled).clip(0, limits).astype(int).tolist()
+            return x0, y0, x1, y1
+
         found = []
         for patch in range(1, count):
             x, y, across, down, area = places[patch].tolist()
             within = np.s_[y : y + down, x : x + across]
             score = ink[within][patches[within] == patch].mean()
-            if score < _LIKELY or min(across, down) < 2:
-                continue
             # The network marks a line's core, shrunk by about its area over its perimeter.
             grown = 0.9 * area / (across + down) + 1
-            corners = np.array([x - grown, y - grown, x + across + grown, y + down + grown])
-            limits = np.array([width, height] * 2)
-            x0, y0, x1, y1 = np.rint(corners * limits / (size * 2)).clip(0, limits).astype(int).tolist()
-            is_long = max(across, down) ** 2 >= 6 * area
-            if x0 < x1 and y0 < y1 and ((score >= _CERTAIN and is_long) or self._reads(pixels[y0:y1, x0:x1])):
-                found.append((x0, y0, x1, y1))
+            x0, y0, x1, y1 = in_picture((x, y, x + across, y + down), grown)
+            if score < _LIKELY or min(across, down, x1 - x0, y1 - y0) < 2:
+                continue
+            length, solidity = max(across, down) ** 2 / area, area / (across * down)
+            is_line = (length >= 9 and solidity >= 0.65) or (length >= 4 and solidity >= 0.9)
+            if (score >= _CERTAIN and is_line) or self._reads(pixels[y0:y1, x0:x1], 2 if score >= _CLEAR else 3):
+                left, right = _whole_line(ink[y : y + down], x, x + across) if across > down else (x, x + across)
+                found.append(in_picture((left, y, right, y + down), grown))
         return found
 
-    def _reads(self, line: NDArray[np.uint8]) -> bool:
+    def _reads(self, line: NDArray[np.uint8], fewest: int) -> bool:
         """Highlights on wet tissue often look like writing to the finder, but do not read as letters."""
         for turns in (1, 3, 0) if line.shape[0] > 1.3 * line.shape[1] else (0, 2):
             turned = np.ascontiguousarray(np.rot90(line, turns))
@@ -58,9 +69,17 @@ class LetteringDetector:
             best = chances.argmax(axis=1)
             letters = self._is_letter[best] & (np.diff(best, prepend=0) != 0)
             sureness = chances.max(axis=1)[letters]
-            if (sureness >= _LEGIBLE).sum() >= 3 or (sureness >= _PLAIN).sum() >= 2:
+            if (sureness >= _PLAIN).sum() >= fewest or (sureness >= _LEGIBLE).sum() >= 6:
                 return True
         return False
+
+
+def _whole_line(rows: NDArray[np.float32], left: int, right: int) -> tuple[int, int]:
+    """Where a line crosses bright tissue the finder leaves only a trace of it, which is followed both ways."""
+    traced = np.flatnonzero(rows.max(axis=0) > _TRACE)
+    runs = np.split(traced, np.flatnonzero(np.diff(traced) > 6 * len(rows)) + 1)
+    run = next(run for run in runs if run[-1] >= left)
+    return min(left, int(run[0])), max(right, int(run[-1]) + 1)
 
 
 def _input(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.float32]:

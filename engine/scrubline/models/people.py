@@ -11,7 +11,10 @@ from scrubline.models.runtime import onnx_session
 
 WIDTH, HEIGHT = 512, 384
 _LIKELY = 0.1
+_THING = 0.25
 _SAME = 0.6
+_LYING = 0.7
+"""Heads and standing people are upright, and folds of tissue mostly are not, so a flat box must be surer."""
 
 
 class PeopleDetector:
@@ -20,12 +23,18 @@ class PeopleDetector:
     def __init__(self, pack: ModelPack) -> None:
         self._model = onnx_session(pack.folder / "model.onnx", threads=1)
 
-    def find(self, pixels: NDArray[np.uint8]) -> list[tuple[int, int, int, int]]:
-        """x0, y0, x1, y1 in pixels around all that may be a person."""
+    def find(self, pixels: NDArray[np.uint8], *, anything: bool = False) -> list[tuple[int, int, int, int]]:
+        """x0, y0, x1, y1 in pixels around all that may be a person.
+
+        With `anything`, around other things too: a head in a cap and mask can be taken for a ball or a vase.
+        """
         resized = cv2.resize(pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-        chances, places = self._model.run(None, {"pixels": cv2.dnn.blobFromImage(resized, 1 / 255)})
+        chances, things, places = self._model.run(None, {"pixels": cv2.dnn.blobFromImage(resized, 1 / 255)})
         limits = np.array(pixels.shape[1::-1] * 2)
         starts, sizes = places[:, :2] - places[:, 2:] / 2, places[:, 2:]
+        chances = np.maximum(chances, things * (anything & (things > _THING) & (sizes.prod(axis=1) < 0.5)))
+        widths, heights = (sizes * limits[:2]).T
+        chances = chances * ((widths < 1.6 * heights) | (chances > _LYING))
         kept = cv2.dnn.NMSBoxes(np.hstack([starts, sizes]).tolist(), chances.tolist(), _LIKELY, _SAME)
         corners = np.rint(np.hstack([starts, starts + sizes]).clip(0, 1) * limits).astype(int)
         return [(x0, y0, x1, y1) for x0, y0, x1, y1 in corners[list(kept)].tolist() if x0 < x1 and y0 < y1]

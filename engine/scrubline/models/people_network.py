@@ -22,21 +22,25 @@ class PeopleNetwork(nn.Module):
         super().__init__()
         classes = json.loads((folder / "config.json").read_bytes())["id2label"]
         self.person = next(int(number) for number, name in classes.items() if name == "person")
-        backbone = transformers.ResNetConfig(out_features=["stage4"])
-        config = transformers.DetrConfig(backbone_config=backbone, id2label=classes, attn_implementation="eager")
+        untyped: Any = transformers  # Its annotations leave out the keywords used here.
+        backbone = untyped.ResNetConfig(out_features=["stage4"])
+        config = untyped.DetrConfig(backbone_config=backbone, id2label=classes, attn_implementation="eager")
         weights = {_renamed(name): weight for name, weight in load_file(folder / "model.safetensors").items()}
-        self.detector: Any
-        self.detector, loading = transformers.DetrForObjectDetection.from_pretrained(
+        self.detector, loading = untyped.DetrForObjectDetection.from_pretrained(
             None, config=config, state_dict=weights, output_loading_info=True
         )
         if loading["missing_keys"]:
             raise ModelError(f"the people model has no weights for {min(loading['missing_keys'])}")
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """(1, 3, height, width) in [0, 1] -> chance of a person (queries), centre and size in [0, 1] (queries, 4)."""
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """(1, 3, height, width) in [0, 1] -> for each query: the chance of a person, of any thing, and a box.
+
+        A box is its centre and size, as fractions.
+        """
         mean, spread = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[:, :, None, None]
         output = self.detector(pixel_values=(pixels - mean) / spread)
-        return output.logits[0].softmax(-1)[:, self.person], output.pred_boxes[0]
+        chances = output.logits[0].softmax(-1)  # The last class is "nothing".
+        return chances[:, self.person], 1 - chances[:, -1], output.pred_boxes[0]
 
 
 def _renamed(name: str) -> str:

@@ -18,8 +18,6 @@ from scrubline_resources import ROOT
 SHIPPED = ROOT / "privacy" / "setting.safetensors"
 _ARRAYS = ("probe", "inside", "people", "outside")
 _SHARPNESS = 100
-_BENEFIT_OF_DOUBT = 1.5
-"""In log odds: how much better another description must fit before a box is believed to hold nobody."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class SettingHead:
         return np.asarray(worldly | (unit(pooled) @ self.probe[:-1] + self.probe[-1] > 0))
 
     def is_person(self, pooled: NDArray[Any]) -> NDArray[np.bool_]:
-        return _fit(pooled, self.people) + _BENEFIT_OF_DOUBT > _fit(pooled, self.inside, self.outside)
+        return _fit(pooled, self.people) > _fit(pooled, self.inside, self.outside)
 
     def save(self, path: Path, pack: ModelPack, credit: str) -> None:
         save_file({name: getattr(self, name) for name in _ARRAYS}, path, {"encoder": pack.key, "credit": credit})

@@ -57,8 +57,7 @@ class ChangeWatcher:
         motion = cv2.blur(np.abs(coarse - before).max(axis=2), (3, 3))
         cut = motion.mean() - 1.5 * self._motion.mean() > _CUT
         sudden = motion - 1.5 * cv2.dilate(self._motion, np.ones((3, 3), np.uint8))
-        grown = cv2.dilate((sudden > _PATCH / 2).astype(np.uint8), np.ones((5, 7), np.uint8))
-        patch = bounding_box(grown > 0) if sudden.max() > _PATCH else None
+        patch = bounding_box(sudden > _PATCH / 2) if sudden.max() > _PATCH else None
         flicker = cv2.blur(cv2.resize(new_edges, _CELLS, interpolation=cv2.INTER_AREA).astype(np.float32), (5, 2))
         strokes = _around(flicker - cv2.dilate(self._flicker, np.ones((5, 3), np.uint8)) > _STROKES)
         # What set the models off is not expected again, or it would hide whatever follows it closely.

@@ -21,6 +21,8 @@ ROLES = (Role.FRAMES, Role.LETTERING, Role.PEOPLE)
 _READING_SIDE = 960
 _CLOSE_READING_SIDE = 1920
 _MOST_ENLARGED = 2
+_SMALLEST_PERSON = 16
+"""In pixels. Less shows no features, and any blur of that size may look like a face."""
 _QUARTERS = tuple((x, y, x + 0.55, y + 0.55) for x in (0, 0.45) for y in (0, 0.45))
 
 _Corners = tuple[int, int, int, int]
@@ -29,8 +31,9 @@ _Corners = tuple[int, int, int, int]
 @dataclass(frozen=True)
 class Question:
     setting: bool = True
-    people: tuple[Box, ...] = (WHOLE,)
-    """The areas of the picture to search."""
+    people: bool = True
+    patch: Box | None = None
+    """An area that has just changed, to search for both people and writing."""
     text: tuple[Box, ...] = (WHOLE,)
     """Where in the picture writing may be."""
     closely: bool = False
@@ -53,29 +56,44 @@ class Inspector:
         if outside:
             return Look(during, outside)
         boxes = [(Found.TEXT, _in_frame(corners, picture, cut.box)) for corners in self._text(picture, question)]
-        for area in question.people + _QUARTERS * question.closely:
-            piece = crop(picture, area)
-            boxes += [(Found.PERSON, _in_frame(corners, piece, area, cut.box)) for corners in self._persons(piece)]
+        boxes += [(Found.PERSON, box) for box in self._persons(picture, question, cut.box)]
         return Look(during, outside, tuple((kind, box) for kind, box in boxes if _in_view(box, cut)))
 
     def _text(self, picture: Pixels, question: Question) -> Iterator[_Corners]:
         sides = (_READING_SIDE, _CLOSE_READING_SIDE) if question.closely else (_READING_SIDE,)
+        areas = [*question.text, _surroundings(question.patch)] if question.patch else question.text
         for scale in {min(_MOST_ENLARGED, side / max(picture.shape)) for side in sides}:
             # Small areas are quick to search, but may hold only part of what is written.
-            patches = (crop(picture, area) for area in question.text)
-            if WHOLE in question.text or any(patch.size and self._lettering.find(patch, scale) for patch in patches):
+            patches = (crop(picture, area) for area in areas)
+            if WHOLE in areas or any(patch.size and self._lettering.find(patch, scale) for patch in patches):
                 for x0, y0, x1, y1 in self._lettering.find(picture, scale):
                     # The first or last letter of a line is the one most often missed.
                     letter = min(x1 - x0, y1 - y0, len(picture) // 10)
                     across, down = (letter, letter // 5) if x1 - x0 > y1 - y0 else (letter // 5, letter)
                     yield x0 - across, y0 - down, x1 + across, y1 + down
 
-    def _persons(self, picture: Pixels) -> Iterator[_Corners]:
-        for x0, y0, x1, y1 in self._people.find(picture) if picture.size else ():
-            # The detector often takes an organ for skin, so the frame encoder has a second look.
-            if self._head.is_person(self._encoder.encode([picture[y0:y1, x0:x1]]).pooled)[0]:
-                room = min(x1 - x0, y1 - y0) // 4
-                yield x0 - room, y0 - room, x1 + room, y1 + room
+    def _persons(self, picture: Pixels, question: Question, within: Box) -> Iterator[Box]:
+        areas = [WHOLE] * question.people + [*_QUARTERS] * question.closely
+        if question.patch:
+            areas.append(_surroundings(question.patch))
+        for area in areas:
+            piece = crop(picture, area)
+            for x0, y0, x1, y1 in self._people.find(piece, anything=question.closely) if piece.size else ():
+                if self._is_person(piece[y0:y1, x0:x1]):
+                    room = min(x1 - x0, y1 - y0) // 4
+                    yield _in_frame((x0 - room, y0 - room, x1 + room, y1 + room), piece, area, within)
+        if question.patch and self._is_person(piece := crop(picture, question.patch)):
+            yield _in_frame((0, 0, piece.shape[1], piece.shape[0]), piece, question.patch, within)
+
+    def _is_person(self, piece: Pixels) -> bool:
+        """The detector often takes an organ or a highlight for a person, so the frame encoder has the last word."""
+        if min(piece.shape[:2]) < _SMALLEST_PERSON:
+            return False
+        return bool(self._head.is_person(self._encoder.encode([piece]).pooled)[0])
+
+
+def _surroundings(box: Box) -> Box:
+    return max(0, box[0] - 0.1), max(0, box[1] - 0.1), min(1, box[2] + 0.1), min(1, box[3] + 0.1)
 
 
 def _in_frame(corners: _Corners, picture: Pixels, *crops: Box) -> Box:

@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
+import cv2
+
 from scrubline.analysis.features import picture_mask
 from scrubline.analysis.privacy import verdicts
 from scrubline.analysis.privacy.changes import ChangeWatcher
@@ -23,6 +25,7 @@ from scrubline.models.runtime import cores, give_way
 def scan(report: Report, cuts: Sequence[Cut]) -> list[Cut]:
     """The cuts with their views, hidden ranges and masks. What they already hide stays hidden."""
     give_way()
+    cv2.setNumThreads(1)  # Every core has a frame of its own already.
     meter = Meter(report, "Checking the picture", sum(cut.duration_us for cut in cuts))
     inspector, view_of = Inspector(), cache(picture_mask)
     checked, done_us = [], 0
@@ -55,18 +58,16 @@ def _questions(cut: Cut, seen: list[Range]) -> Iterator[tuple[Frame, Question]]:
             seen.append((frame.start_us, frame.end_us))
             change = watcher.see(crop(frame.pixels, box))
             if change.cut and unjudged:
-                yield unjudged, Question(people=(), text=())
+                yield unjudged, Question(people=False, text=())
             is_last = frame.end_us == cut.range[1]
             if change.cut or is_last or frame.end_us > due_us:
-                question = Question(closely=is_last or frame.start_us >= closely_us)
+                question = Question(patch=change.patch, closely=is_last or frame.start_us >= closely_us)
                 due_us = frame.start_us + verdicts.LOOK_EVERY_US
                 closely_us = frame.start_us + verdicts.CLOSELY_EVERY_US if question.closely else closely_us
-            elif change.patch:
-                question = Question(people=(change.patch,), text=(change.patch, *change.strokes))
             else:
-                question = Question(change.drifted, people=(), text=change.strokes)
+                question = Question(change.drifted, people=False, patch=change.patch, text=change.strokes)
             unjudged = None if question.setting else frame
             if question.setting:
                 watcher.judged()
-            if question.setting or question.text:
+            if question.setting or question.patch or question.text:
                 yield frame, question
