@@ -16,9 +16,9 @@ analysis = Analysis(
         for path in shipped
         if "training" not in path.relative_to(resources).parts
     ],
-    hiddenimports=collect_submodules("scrubline.cli"),
+    hiddenimports=[*collect_submodules("scrubline.cli"), "pydicom", "typst", "PySide6.QtPdf", "PySide6.QtPdfWidgets"],
     excludes=[
-        *("scrubline.models.convert", "scrubline.models.networks"),
+        *("scrubline.models.convert", "scrubline.models.networks", "scrubline.models.people_network"),
         *("torch", "torchvision", "transformers", "peft", "onnx", "onnxscript", "huggingface_hub", "sklearn", "scipy"),
         *("matplotlib", "pandas", "PIL", "tkinter", "mypy", "pytest", "hypothesis"),
     ],

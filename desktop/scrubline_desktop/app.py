@@ -12,7 +12,9 @@ from PySide6.QtWidgets import QApplication
 from scrubline.domain.errors import LibraryError
 from scrubline.library import Library
 from scrubline_desktop import theme
+from scrubline_desktop.playback.sound import load_sound
 from scrubline_desktop.shell.appearance import Appearance, system_is_light
+from scrubline_desktop.shell.smoothness import keep_smooth
 from scrubline_desktop.state import Tone
 from scrubline_desktop.tasks import explain
 from scrubline_desktop.widgets.dialogs import Choice, Dialog
@@ -55,6 +57,8 @@ def _show(app: QApplication, window: Window) -> int:
 
     room = window.screen().availableSize()
     window.resize(window.size().expandedTo(room * 0.8).boundedTo(room))
+    keep_smooth(app, window.state)
     window.show()
     QTimer.singleShot(300, window, window.workspace.keep_search_ready)
+    QTimer.singleShot(1000, window, load_sound)
     return app.exec()

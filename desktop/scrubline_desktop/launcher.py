@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from scrubline.jobs.worker import FROZEN_FLAG, serve
 
 
 def open_window(library: Path | None) -> int:
+    gc.disable()  # Start-up makes little garbage. The window turns collection on again.
     try:
         from scrubline_desktop.app import run
     except ImportError as error:

@@ -8,7 +8,9 @@ from enum import Enum, auto
 
 from PySide6.QtCore import QObject, Signal
 
+from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Case
+from scrubline.domain.collection import Excerpt
 from scrubline.domain.intervals import SECOND, Range
 from scrubline.domain.spans import Span, Track
 from scrubline.library import Timeline
@@ -41,6 +43,10 @@ class Notice:
 def moment(hit: Hit) -> tuple[str, int, int]:
     """What stays the same about a hit when its answer is refined or its case renamed."""
     return hit.case_id, hit.start_us, hit.end_us
+
+
+def hit_clip(hit: Hit) -> Excerpt:
+    return Excerpt(hit.case_id, hit.start_us, hit.end_us, sentence_case(hit.title))
 
 
 class ViewState(QObject):
@@ -217,13 +223,22 @@ class ViewState(QObject):
         self.commands_changed.emit()
         self.transport_changed.emit()
 
+    def clip_in_use(self, *, around_playhead: bool = False) -> Excerpt | None:
+        """The marks; else the selected hit, if asked only while the playhead is in it; else the playhead's segment."""
+        if not self.case:
+            return None
+        hit, at_us = self.selected_hit, self.marks[0] if self.marks else self.playhead_us
+        segment = next((span for span in self._segments if span.start_us <= at_us < span.end_us), None)
+        title = sentence_case(segment.entry.label) if segment else ""
+        if self.marks:
+            return Excerpt(self.case.id, *self.marks, title)
+        if hit and hit.case_id == self.case.id and (not around_playhead or hit.start_us <= at_us < hit.end_us):
+            return hit_clip(hit)
+        return Excerpt(self.case.id, *segment.range, title) if segment else None
+
     def loop_range(self) -> Range:
-        """The marks; else whichever the playhead is in of the selected hit, a segment and the case."""
-        hit = self.selected_hit
-        ranges = [(hit.start_us, hit.end_us)] if hit and self.case and hit.case_id == self.case.id else []
-        ranges += [span.range for span in self._segments]
-        around = ((start, end) for start, end in ranges if start <= self.playhead_us < end)
-        return self.marks or next(around, (0, self.last_us + 1))
+        clip = self.clip_in_use(around_playhead=True)
+        return (clip.start_us, clip.end_us) if clip else (0, self.last_us + 1)
 
     def mark_in(self) -> None:
         kept = self.marks and self.marks[1] > self.playhead_us and self.marks[1]

@@ -78,8 +78,12 @@ class Tasks(QObject):
         failed: Callable[[str], object] | None = None,
         progress: Callable[[Progress], object] | None = None,
         ended: Callable[[], object] | None = None,
+        saves: bool = False,
     ) -> Task:
-        """`ended` is called last whatever happened, even to a cancelled task."""
+        """`ended` is called last whatever happened, even to a cancelled task.
+
+        Work that `saves` is done even if the window closes first, unless it is long enough to report progress.
+        """
         task = Task()
 
         def post(callback: Callable[..., object] | None, value: object) -> None:
@@ -87,7 +91,7 @@ class Tasks(QObject):
                 self._posted.emit(lambda: task.cancelled.is_set() or callback(value))
 
         def report(now: Progress) -> None:
-            if task.cancelled.is_set():
+            if task.cancelled.is_set() or self._closed:
                 raise Cancelled("cancelled")  # This stops even work that takes no cancel event.
             post(progress, now)
 
@@ -110,12 +114,13 @@ class Tasks(QObject):
         task.report = report
         task.post = lambda call: post(lambda _: call(), None)
         if not self._closed:
-            self._live.add(task)
+            if not saves:
+                self._live.add(task)
             self._lanes[lane].submit(attempt)
         return task
 
     def close(self) -> None:
-        """Cancel everything, and wait for the threads to end."""
+        """Cancel all but what saves, and wait for the threads to end."""
         self._closed = True
         for task in self._live:
             task.cancel()

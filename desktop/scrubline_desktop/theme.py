@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import zlib
 from dataclasses import dataclass
 from functools import cache
 from string import Template
@@ -12,8 +11,8 @@ from PySide6.QtGui import QColor, QFont, QIcon, QIconEngine, QPainter, QPalette,
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
+from scrubline.domain import colours as label_colours
 from scrubline.domain.procedure import Procedure
-from scrubline.domain.spans import OriginKind, fold
 from scrubline_resources import ROOT
 
 STAGE = "#07090c"
@@ -83,11 +82,7 @@ LIGHT = Colours(
     passive="#a7b3c4",
 )
 
-# Paul Tol's "light" scheme, made for labelled cells and distinct under the common kinds of colour blindness.
-_LABEL_COLOURS = ("#77aadd", "#ee8866", "#eedd88", "#44bb99", "#ffaabb", "#99ddff", "#bbcc33", "#dddddd", "#aaaa00")
 _ICONS = ROOT / "icons"
-
-ORIGIN_NAMES = {OriginKind.MODEL: "Model\u2019s guess", OriginKind.IMPORT: "Imported", OriginKind.PERSON: "By a person"}
 
 
 def colours() -> Colours:
@@ -139,12 +134,7 @@ def faded(colour: QColor | str, opacity: float) -> QColor:
 
 
 def label_colour(label: str, procedure: Procedure) -> QColor:
-    """The same in every case. A pack's labels take the colours in turn, so that neighbours differ."""
-    name = fold(label)
-    for known in (procedure.phases, procedure.steps):
-        if name in known:
-            return QColor(_LABEL_COLOURS[list(known).index(name) % len(_LABEL_COLOURS)])
-    return QColor(_LABEL_COLOURS[zlib.crc32(name.encode(errors="replace")) % len(_LABEL_COLOURS)])
+    return QColor(label_colours.label_colour(label, procedure))
 
 
 @cache

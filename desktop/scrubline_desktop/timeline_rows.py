@@ -15,7 +15,7 @@ from PySide6.QtGui import QColor
 
 from scrubline.domain.captions import describe, sentence_case
 from scrubline.domain.episodes import Episode
-from scrubline.domain.intervals import Range, clock
+from scrubline.domain.intervals import Range, clocks
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry, OriginKind, Span, Track, fold
 from scrubline.library import Timeline
@@ -180,5 +180,5 @@ def _words(span: Span, procedure: Procedure) -> tuple[str, tuple[str, ...]]:
 
 
 def _tip(text: str, times: Item, origin: OriginKind, *details: str) -> tuple[str, ...]:
-    source = ", ".join(filter(None, (theme.ORIGIN_NAMES[origin], *details)))
-    return text, " \u2013 ".join(dict.fromkeys((clock(times.start_us), clock(times.end_us)))), source
+    source = ", ".join(filter(None, (origin.wording, *details)))
+    return text, clocks(times.start_us, times.end_us), source

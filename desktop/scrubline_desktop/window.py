@@ -94,8 +94,8 @@ class Window(QMainWindow):
         actions = self.commands = build_menus(self, self._run)
 
         self.welcome = Welcome(actions)
-        self.case_list = CaseList(state, self.analyses, actions)
-        self.header = CaseHeader(state, actions)
+        self.case_list = CaseList(state, self.analyses, self.organising, actions)
+        self.header = CaseHeader(state, self.organising, actions)
         self.procedure_bar = ProcedureBar(state, self.analyses)
         self.analysis_bar = AnalysisBar(state, self.analyses)
         self._cues = Cues(state)
@@ -149,7 +149,7 @@ class Window(QMainWindow):
     def compare_page(self) -> ComparePage:
         from scrubline_desktop.comparing.page import ComparePage
 
-        return ComparePage(self.workspace, self.commands)
+        return ComparePage(self.workspace, self.player, self.commands)
 
     @cached_property
     def floating(self) -> FloatingControls:
@@ -210,6 +210,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.hide()
+        self.editing.finish()
         self.workspace.tasks.close()
         self.player.close()
         event.accept()

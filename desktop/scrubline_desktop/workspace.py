@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from scrubline.domain.case import Case
 from scrubline.library import Library, Timeline
@@ -33,8 +33,9 @@ class Workspace(QObject):
         self._reading: Task | None = None
         self._preparing = self._prepare_again = False
         self.tasks.failed.connect(lambda text: self.state.notify(text, Tone.ERROR))
-        self.state.case_changed.connect(self._read_timeline)
         self._show(self._contents())
+        QTimer.singleShot(0, self, self._read_timeline)  # Read any sooner, it would slow the building of the window.
+        self.state.case_changed.connect(self._read_timeline)
         self.state.library_changed.connect(self._read_timeline)
 
     def change(self, work: Callable[[Task], T], done: Callable[[T], object] | None = None, activity: str = "") -> None:
@@ -53,6 +54,7 @@ class Workspace(QObject):
             finished,
             progress=lambda progress: self.state.set_activity(progress.text),
             ended=(lambda: self.state.set_activity("")) if activity else None,
+            saves=True,
         )
 
     def correct(
@@ -66,7 +68,11 @@ class Workspace(QObject):
             done(outcome[0])
 
         self.tasks.run(
-            Lane.CHANGES, lambda _: (work(), self._contents(), self.library.timeline(case)), finished, ended=ended
+            Lane.CHANGES,
+            lambda _: (work(), self._contents(), self.library.timeline(case)),
+            finished,
+            ended=ended,
+            saves=True,
         )
 
     def refresh(self, done: Callable[[], object]) -> None:

@@ -24,11 +24,11 @@ FPS = 25
 SCRUBLINE = str(Path(sys.executable).with_name("scrubline"))
 
 
-def encode_source(motion, out, keyframe_seconds):
-    """The clips at 1080p and 8 Mbit/s, as a recorder would store them."""
+def encode_source(motion, out, keyframe_seconds, bit_rate=8_000_000):
+    """The clips at 1080p, as a recorder would store them."""
     options = {"preset": "superfast", "x264-params": f"keyint={keyframe_seconds * FPS}:scenecut=0"}
     with av.open(out, "w") as container:
-        stream = container.add_stream("libx264", FPS, options, width=1920, height=1080, bit_rate=8_000_000)
+        stream = container.add_stream("libx264", FPS, options, width=1920, height=1080, bit_rate=bit_rate)
         number = 0
         for path in sorted(motion.glob("*.mp4")):
             with av.open(path) as clip:

@@ -27,7 +27,7 @@ def test_add_rename_still_export_remove(scrubline, tmp_path):
     scrubline("rename", "a", "b")
     scrubline("still", "b", "0:01.5", "out.png", "--as-recorded")
     assert read_number(cv2.imread(tmp_path / "out.png")) == 45
-    scrubline("export", "b", "out.json")
+    scrubline("export", "b", "out.json", "--identified")
     assert json.loads((tmp_path / "out.json").read_text())["video"] == "a.mp4"
     scrubline("remove", "b")
     assert "no case 'b'" in scrubline("twins", "b", fails=True)

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 
 import cv2
 import pytest
@@ -12,10 +13,13 @@ from PySide6.QtWidgets import QLabel
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Track
 from scrubline.library.sample import add_sample
+from scrubline_desktop.commands.edit import EditCommand
 from scrubline_desktop.commands.spec import Command
+from scrubline_desktop.comparing.preview import Preview
 from scrubline_desktop.intake.proposal_dialog import ProposalDialog
 from scrubline_desktop.state import Tone
 from scrubline_desktop.widgets.basics import plain_tip
+from tests.desktop.test_exporting import as_recorded, save
 from tests.desktop.user import texts, write_case
 from tests.videos import read_number, write_video
 
@@ -85,14 +89,16 @@ def test_import_export_and_still(user, video, tmp_path):
     user.pick(write_case(tmp_path, video=video.name))
     user.wait(lambda: user.state.timeline)
     user.press("Ctrl+E")
+    preview = user.dialog(Preview)
+    user.wait(preview.save_button.isEnabled)
+    user.click(preview.save_button)
     user.pick(tmp_path / "out")
     user.notice("out.json")
     assert len(json.loads((tmp_path / "out.json").read_text())["phases"]) == 3
     user.state.set_playing(False)
     user.state.seek(7 * SECOND)
     user.press("Ctrl+S")
-    user.pick(tmp_path / "still.png")
-    user.notice("still.png")
+    save(user, as_recorded(user), tmp_path / "still.png")
     assert read_number(cv2.imread(str(tmp_path / "still.png"))) == 70
 
 
@@ -147,3 +153,22 @@ def test_a_second_process_is_told_that_the_library_is_open(library):
     )
     assert second.returncode == 1
     assert "is open in another Scrubline" in second.stderr
+
+
+def test_edits_that_are_waiting_when_the_window_closes_are_saved(user, library, tmp_path):
+    case = user.open(write_case(tmp_path))
+    workspace = user.window.workspace
+    workspace.change(lambda _: time.sleep(0.2))
+    for seconds in (3, 10):
+        user.state.seek(seconds * SECOND)
+        user.window.commands[EditCommand.SPLIT].trigger()
+    user.window.close()
+    assert len(library.timeline(case).spans(Track.PHASES)) == 5
+
+
+def test_so_is_any_other_change(user, library, tmp_path):
+    case = user.open(write_case(tmp_path))
+    user.window.workspace.change(lambda _: time.sleep(0.2))
+    user.window.workspace.change(lambda _: library.rename(case, "renamed"))
+    user.window.close()
+    assert library.case(case).name == "renamed"

@@ -3,7 +3,6 @@
 from fractions import Fraction
 
 import numpy as np
-from PySide6.QtWidgets import QApplication
 
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Track
@@ -38,8 +37,7 @@ def mark_at_speed(user, case, start_us):
     user.wait(lambda: read_number(pixels_of(player.picture.image)) > first)
     seen = pixels_of(player.picture.image)
     user.press("V")
-    dialog = user.dialog()
-    user.wait(lambda: QApplication.activeWindow() is dialog)
+    user.dialog()
     assert np.array_equal(user.picture(), seen), "the picture moved on after the key"
     user.type("look")
     user.press("Return")

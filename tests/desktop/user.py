@@ -89,7 +89,10 @@ class User:
         QTest.mouseClick(view.viewport(), LEFT, modifier, at)
 
     def dialog(self, kind=Dialog):
-        return self.wait(lambda: [one for one in self.window.findChildren(kind) if one.isVisible()])[0]
+        dialog = self.wait(lambda: [one for one in self.window.findChildren(kind) if one.isVisible()])[0]
+        dialog.activateWindow()
+        self.wait(lambda: QApplication.activeWindow() is dialog)
+        return dialog
 
     def choose(self, title):
         self.click(self.dialog().buttons[title])

@@ -1,3 +1,6 @@
+import json
+from dataclasses import replace
+
 import pytest
 
 from scrubline.domain.errors import FormatError, LibraryError
@@ -102,3 +105,31 @@ def test_labels_are_kept_when_their_video_is_missing(library, tmp_path):
     (outcome,) = library.import_files([write_case(tmp_path / "a.json", video="gone.mp4", phases=labels((0, 5, "a")))])
     assert "gone.mp4 is missing" in outcome.warnings[0]
     assert seconds(library.timeline("one").spans(Track.PHASES)) == [(0, 5, "a")]
+
+
+def test_a_stripped_export_comes_back_without_harm(library, tmp_path):
+    talk = [{"start": 1, "end": 2, "text": "Thank you, Zzyzx."}]
+    phases = [{**labels((0, 50, "Zzyzx manoeuvre"))[0], "origin": MODEL}]
+    doing = actions((1, 4, "hook/dissect/fat"), (2, 9, "grasper/retract/liver"))
+    fields = {"surgeon": "Zzyzx", "procedure": "Zzyzx repair", "source": "Zzyzx", "phases": phases, "actions": doing}
+    library.import_files([write_case(tmp_path / "a.json", transcript=talk, **fields)])
+    library.add_span("one", Track.EVENTS, 5_000_000, None, "Zzyzx leaves", by="reviewer")
+    library.delete_span("one", library.timeline("one").spans(Track.ACTIONS)[0], by="reviewer")
+    before, out = library.timeline("one"), tmp_path / "out.json"
+    library.export_case("one", out)
+    assert "Zzyzx" not in out.read_text()
+    with Library(tmp_path / "other") as other:
+        for _ in range(2):
+            fresh = other.timeline(other.import_files([out])[0].case)
+            assert seconds(fresh.spans(Track.PHASES)) == [(0, 50, "[name] manoeuvre")]
+            assert [span.entry.subject for span in fresh.spans(Track.ACTIONS)] == ["grasper"]
+
+    library.import_files([out])
+    assert content(library.timeline("one")) == content(before)
+    assert replace(library.case("one"), import_keys=()) == replace(before.case, import_keys=())
+
+    edited = json.loads(out.read_text())
+    edited["transcript"].append(edited["transcript"][0] | {"start": 7, "end": 8, "text": "Done."})
+    out.write_text(json.dumps(edited))
+    library.import_files([out])
+    assert [span.entry.label for span in library.timeline("one").spans(Track.TRANSCRIPT)] == [talk[0]["text"], "Done."]

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableV
 from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Case
 from scrubline.domain.case_filter import day_of
-from scrubline.domain.intervals import clock
+from scrubline.domain.intervals import clock, clocks
 from scrubline.domain.spans import fold
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.strips import Strips
@@ -134,8 +134,8 @@ class CaseTable(QTableView):
             tip = ""
             for phase, _ in self._strips.bands(case):
                 if phase.start_us <= time_us < phase.end_us:
-                    times = f"{clock(phase.start_us)} \u2013 {clock(phase.end_us)}"
-                    tip = plain_tip(sentence_case(phase.entry.label), times, theme.ORIGIN_NAMES[phase.origin])
+                    times = clocks(phase.start_us, phase.end_us)
+                    tip = plain_tip(sentence_case(phase.entry.label), times, phase.origin.wording)
             QToolTip.showText(event.globalPos(), tip, self)
             return True
         return super().viewportEvent(event)

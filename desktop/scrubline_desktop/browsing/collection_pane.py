@@ -16,10 +16,10 @@ from PySide6.QtWidgets import (
 
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
-from scrubline.domain.intervals import clock
+from scrubline.domain.intervals import clock, clocks
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.controls import command_button, empty_state, menu_button
-from scrubline_desktop.browsing.forms import clip_times, counted
+from scrubline_desktop.browsing.forms import counted
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.playback.pictures import read_thumbnail
@@ -132,7 +132,7 @@ class _Clips(QListWidget):
         self.blockSignals(True)
         self.clear()
         self.excerpts = excerpts
-        self.addItems([f"{clip.title} {clip_times(clip)}" for clip in excerpts])
+        self.addItems([f"{clip.title} {clocks(clip.start_us, clip.end_us)}" for clip in excerpts])
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
         self.setCurrentRow(current)
@@ -183,7 +183,7 @@ class _ClipRow(QStyledItemDelegate):
         picture = QRect(card.left() + 7, card.top() + 7, 96, 56)
         paint_thumbnail(painter, picture, self._image(clip, case), index.row() + 1, has_video=bool(case.parts))
         first = QRect(picture.right() + 14, card.top() + 16, card.width() - 196, 18)
-        about = (case.name, clip_times(clip), "" if case.parts else "No video, so it is passed over")
+        about = (case.name, clocks(clip.start_us, clip.end_us), "" if case.parts else "No video, so it is passed over")
         write_line(painter, first, clip.title or "Untitled clip", ink.text, theme.font(13, QFont.Weight.DemiBold))
         write_line(painter, first.translated(0, 20), DOT.join(filter(None, about)), ink.muted, theme.font(12))
         length, digits = clock(clip.end_us - clip.start_us), theme.font(13, even_digits=True)

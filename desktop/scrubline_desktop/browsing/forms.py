@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QStyledItemDeleg
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Collection, Excerpt
 from scrubline.domain.dates import parse_date
-from scrubline.domain.intervals import clock
+from scrubline.domain.intervals import clocks
 from scrubline.domain.spans import fold
 from scrubline.library.intake import LONGEST_NAME
 from scrubline_desktop.widgets.basics import DOT, Item, Line, Text, column, restyle
@@ -31,10 +31,6 @@ class Details(NamedTuple):
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def clip_times(clip: Excerpt) -> str:
-    return f"{clock(clip.start_us)} \u2013 {clock(clip.end_us)}"
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -110,7 +106,7 @@ def ask_collection(
     name.setPlaceholderText("A name for a new collection")
     choice.setCurrentIndex(choice.findText(likeliest))
     title = QLineEdit(clip.title[:LONGEST_NAME], maxLength=LONGEST_NAME, placeholderText="Optional")
-    about = Line(DOT.join((clip_times(clip), case.name)), "muted")
+    about = Line(DOT.join((clocks(clip.start_us, clip.end_us), case.name)), "muted")
     label = "Collection: choose one, or type a new name" if collections else "Collection"
     body = [about, _labelled(label, choice), _labelled("Title of the clip", title)]
     confirm = Choice("Add", lambda: add(choice.currentText(), title.text()), "primary")

@@ -9,7 +9,6 @@ from typing import ParamSpec
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Collection, Excerpt
 from scrubline.domain.spans import fold
@@ -17,7 +16,7 @@ from scrubline.search.answers import Hit
 from scrubline_desktop.browsing.forms import Details, ask_collection, ask_details, ask_name, counted
 from scrubline_desktop.browsing.playthrough import Playthrough
 from scrubline_desktop.browsing.strips import Strips
-from scrubline_desktop.state import Page, Tone, ViewState
+from scrubline_desktop.state import Page, Tone, hit_clip
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 from scrubline_desktop.workspace import Workspace
 
@@ -48,12 +47,6 @@ class Organising(QObject):
         self._shown_id = self._last_used_id = ""
         self._state.library_changed.connect(self._read_collections)
         self._read_collections()
-
-    @staticmethod
-    def of(state: ViewState) -> Organising:
-        found = state.findChild(Organising)
-        assert found
-        return found
 
     @property
     def collection(self) -> Collection | None:
@@ -131,7 +124,7 @@ class Organising(QObject):
 
     def collect(self, hit: Hit | None = None) -> None:
         """Add this result to a collection, or with none, what is marked, chosen or playing."""
-        clip = _hit_clip(hit) if hit else self._clip_in_use()
+        clip = hit_clip(hit) if hit else self._state.clip_in_use()
         if not clip:
             self._state.notify("Mark the start and the end of the clip first, with I and O.", Tone.WARNING)
             return
@@ -193,19 +186,6 @@ class Organising(QObject):
     def _do(self, call: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
         self._workspace.change(lambda _: call(*args, **kwargs))
 
-    def _clip_in_use(self) -> Excerpt | None:
-        state = self._state
-        if not state.case:
-            return None
-        hit, at_us = state.selected_hit, state.marks[0] if state.marks else state.playhead_us
-        segment = next((span for span in state.segments() if span.start_us <= at_us < span.end_us), None)
-        title = sentence_case(segment.entry.label) if segment else ""
-        if state.marks:
-            return Excerpt(state.case.id, *state.marks, title)
-        if hit and hit.case_id == state.case.id:
-            return _hit_clip(hit)
-        return Excerpt(state.case.id, *segment.range, title) if segment else None
-
     def _read_collections(self) -> None:
         # The library may already be a change ahead of the view state.
         self.collections = [one.within(self._state.cases) for one in self._library.collections()]
@@ -215,7 +195,3 @@ class Organising(QObject):
     def _announce(self) -> None:
         self.collections_changed.emit()
         self._state.commands_changed.emit()
-
-
-def _hit_clip(hit: Hit) -> Excerpt:
-    return Excerpt(hit.case_id, hit.start_us, hit.end_us, sentence_case(hit.title))

@@ -114,7 +114,7 @@ class Bars(QWidget):
         if not 0 <= index < len(self.comparison.figures):
             return []
         figure = self.comparison.figures[index]
-        guess = f" ({theme.ORIGIN_NAMES[OriginKind.MODEL].lower()})" if figure.own and figure.own.guessed else ""
+        guess = f" ({OriginKind.MODEL.wording.lower()})" if figure.own and figure.own.guessed else ""
         lines = [sentence_case(figure.name), f"This case: {self.comparison.own_text(figure)}{guess}"]
         if others := figure.others:
             lines += [

@@ -68,6 +68,7 @@ class Documents:
                 Lane.CHANGES,
                 lambda _: write(request, shown, out),
                 lambda _: self._state.notify(f"Exported {out.name}."),
+                saves=True,
             )
 
         self._state.set_playing(False)

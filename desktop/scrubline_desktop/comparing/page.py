@@ -16,11 +16,9 @@ from scrubline_desktop.workspace import Workspace
 
 
 class ComparePage(QWidget):
-    def __init__(self, workspace: Workspace, actions: Actions) -> None:
+    def __init__(self, workspace: Workspace, player: Player, actions: Actions) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        player = workspace.findChild(Player)
-        assert player
         self.side_by_side, self.charts = SideBySide(workspace, player, actions), Charts(workspace)
         self.tabs, views = QTabBar(), QStackedWidget()
         for title, view in (("Side by side", self.side_by_side), ("Charts", self.charts)):

@@ -90,7 +90,7 @@ class Pane(QWidget):
 
     def tell(self, side: Side | None, time_us: int | None, remark: str = "") -> None:
         stage = stage_at(side.stages, time_us) if side and time_us is not None else None
-        guess = theme.ORIGIN_NAMES[OriginKind.MODEL] if stage and stage.guessed else ""
+        guess = OriginKind.MODEL.wording if stage and stage.guessed else ""
         self.phase.setText(sentence_case(stage.name) if stage else "")
         self.remark.setText(DOT.join(filter(None, (guess, remark))))
         if stage and time_us is not None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from scrubline.domain.alignment import Link, stage_at
 from scrubline.domain.captions import sentence_case
-from scrubline.domain.intervals import clock
+from scrubline.domain.intervals import clock, clocks
 from scrubline.domain.ruler import ruler_step_us
 from scrubline.domain.spans import OriginKind
 from scrubline_desktop import theme
@@ -52,10 +52,8 @@ class Strips(QWidget):
             seek = self._pairing.seek_second if number else self._state.seek
             seek(max(0, min(time_us, sides[number].case.duration_us - 1)))
         elif stage := stage_at(sides[number].stages, time_us):
-            times = (
-                f"{clock(stage.start_us)} \u2013 {clock(stage.end_us)}, lasting {clock(stage.end_us - stage.start_us)}"
-            )
-            guess = theme.ORIGIN_NAMES[OriginKind.MODEL] * stage.guessed
+            times = f"{clocks(stage.start_us, stage.end_us)}, lasting {clock(stage.end_us - stage.start_us)}"
+            guess = OriginKind.MODEL.wording * stage.guessed
             show_tip(self, event.position().toPoint(), (sentence_case(stage.name), times, guess))
         else:
             show_tip(self, event.position().toPoint(), ())

@@ -162,7 +162,7 @@ class Trend(QWidget):
             show_tip(self, self.rect().center(), ())
         else:
             case, _, time_us, guessed = self.points[index]
-            guess = theme.ORIGIN_NAMES[OriginKind.MODEL] * guessed
+            guess = OriginKind.MODEL.wording * guessed
             lines = (case.name, clock(time_us), DOT.join(filter(None, (case.date, case.surgeon))), guess)
             self.setAccessibleDescription(", ".join(filter(None, lines)))
             show_tip(self, self.point_at(index).toPoint(), lines)

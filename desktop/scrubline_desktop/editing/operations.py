@@ -8,13 +8,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEventLoop, QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from scrubline.domain import corrections
 from scrubline.domain.case import Case
 from scrubline.domain.corrections import Edge
-from scrubline.domain.intervals import SECOND, Range, clock
+from scrubline.domain.intervals import SECOND, clock, clocks
 from scrubline.domain.spans import Entry, Span, Stroke, Track
 from scrubline.library import Timeline
 from scrubline.library.corrections import NOUNS
@@ -101,7 +101,7 @@ class Editing(QObject):
                     self._state.set_marks(None)
 
             when = f"{'Starts at' if track in (Track.PHASES, Track.STEPS) else 'At'} {clock(start_us)}"
-            self._ask(f"New {NOUNS[track]}", _times((start_us, end_us)) if end_us else when, track, guess, save)
+            self._ask(f"New {NOUNS[track]}", clocks(start_us, end_us) if end_us else when, track, guess, save)
 
         self._when_saved(ask)
 
@@ -110,7 +110,7 @@ class Editing(QObject):
             def save(entry: Entry) -> None:
                 self._save(case, partial(self._library.rename_span, case, span, entry))
 
-            self._ask(f"Change {NOUNS[span.track]}", _times(span.range), span.track, span.entry, save)
+            self._ask(f"Change {NOUNS[span.track]}", clocks(*span.range), span.track, span.entry, save)
 
         self._on_span(ask)
 
@@ -161,6 +161,12 @@ class Editing(QObject):
             self._save(case, partial(self._library.move_boundary, case, *move), ended=lambda: self._stop_move(move))
         else:
             self.abandon()
+
+    def finish(self) -> None:
+        """Save the edits that are still waiting their turn, each of which needs the outcome of the one before."""
+        flags = QEventLoop.ProcessEventsFlag
+        while self.saving or self._nudging.isActive():
+            QCoreApplication.processEvents(flags.WaitForMoreEvents | flags.ExcludeUserInputEvents)
 
     def abandon(self) -> None:
         self._stop_move(self.moving)
@@ -293,7 +299,3 @@ class Editing(QObject):
 
 def _nearest_edge(span: Span, time_us: int) -> Edge:
     return Edge.START if 2 * time_us < span.start_us + span.end_us else Edge.END
-
-
-def _times(times: Range) -> str:
-    return " \u2013 ".join(dict.fromkeys(map(clock, times)))

@@ -10,10 +10,8 @@ from PySide6.QtWidgets import QWidget
 from scrubline.domain.case import Case
 from scrubline.domain.errors import FormatError
 from scrubline.formats.fields import read_text
-from scrubline.library import Outcome
+from scrubline.library import Outcome, Proposal, Survey
 from scrubline.library.folders import seems_video, walk
-from scrubline.library.proposals import Proposal
-from scrubline.library.recordings import Survey
 from scrubline.library.sample import add_sample
 from scrubline_desktop.intake.finding import VIDEOS, Finder
 from scrubline_desktop.intake.proposal_dialog import ProposalDialog, already_there

@@ -10,8 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from scrubline.library.proposals import Proposal
-from scrubline.library.recordings import Survey
+from scrubline.library import Proposal, Survey
 from scrubline_desktop.intake.draft import Draft
 from scrubline_desktop.intake.proposal_tree import ProposalTree
 from scrubline_desktop.tasks import Tasks

@@ -32,6 +32,8 @@ class Blank(NamedTuple):
     heading: str
     reason: str
     unreadable: bool = False
+    lost: bool = False
+    """A file is gone or holds something else, so looking for it could help."""
 
 
 class Player(QObject):
@@ -41,7 +43,7 @@ class Player(QObject):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._state, self._tasks = workspace.state, workspace.tasks
+        self._state, self._tasks, self._library = workspace.state, workspace.tasks, workspace.library
         self.picture: Picture | None = None
         self.notice: Blank | None = None
         self._source: tuple[str, View] | None = None
@@ -176,13 +178,22 @@ class Player(QObject):
             self._read(range(end_us - 1, first_us - 1, -round(_RUN_STEP_US * self._state.speed))[:_RUN][::-1], decoded)
 
     def _read(self, times_us: Sequence[int], decoded: Callable[[list[Picture]], None]) -> None:
-        footage, height, restarts = self._footage, self._height, self._restarts
+        footage, height, restarts, case = self._footage, self._height, self._restarts, self._state.case
 
         def failed(text: str) -> None:
             if restarts == self._restarts:
                 self._steps = 0
                 self._retry.start()  # The drive that holds the file may come back.
-                self._show(None, Blank("The video cannot be shown", text, unreadable=True))
+                self._tasks.run(
+                    Lane.FRAMES, lambda _: is_lost(), lambda lost: explain(text, lost), failed=lambda _: None
+                )
+
+        def is_lost() -> bool:
+            return bool(case and self._library.missing_videos(case))
+
+        def explain(text: str, lost: bool) -> None:
+            if restarts == self._restarts:
+                self._show(None, Blank("The video cannot be shown", text, unreadable=True, lost=lost))
 
         def ended() -> None:
             self._decoding = False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import queue
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QIODevice
@@ -80,6 +81,12 @@ class Sound:
 
         # The picture already says why a file cannot be read.
         self._playing = sink, device, self._tasks.run(Lane.SOUND, read, failed=lambda _: None)
+
+
+def load_sound() -> None:
+    """Ahead of the first play, which loading Qt Multimedia would hold up."""
+    with suppress(ImportError):
+        import_module("PySide6.QtMultimedia")
 
 
 def _open_sink() -> QAudioSink | None:

@@ -194,8 +194,14 @@ class Tracks(Canvas):
         inside = point is not None and LEFT <= point.x() <= self.width() - RIGHT
         self.hover_x = point.x() if point is not None and inside else None
         self.update()
-        if point is None or not inside or self._dragging:
+        if point is None or not inside or (self._dragging and not self._dragged):
             self.card.hide()
+            return
+        if self._dragging:
+            # The player is decoding the exact frame, so a picture at hand stands in and no other is read.
+            image, _ = self._previews.near(self._state.playhead_us, self._state.last_us)
+            follows = abs(self.x_at(self._state.playhead_us) - point.x()) <= _SNAP
+            self.card.show_above(self, QPoint(round(point.x()), -2), (image if follows else None, False), ())
             return
         self.setCursor(Qt.CursorShape.SplitHCursor if self._edge_at(point) else Qt.CursorShape.PointingHandCursor)
         block = self.block_at(point)

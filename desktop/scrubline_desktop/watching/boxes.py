@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from scrubline.domain.captions import sentence_case
-from scrubline.domain.intervals import clock
+from scrubline.domain.intervals import clocks
 from scrubline.domain.spans import Location, OriginKind, Span
 from scrubline_desktop import theme
 
@@ -43,7 +43,7 @@ def paint_boxes(
         for pen in (QPen(theme.faded(theme.STAGE, 0.6), 4), QPen(QColor(theme.DARK.text), 2, dashes)):
             painter.setPen(pen)
             painter.drawRoundedRect(box, 3, 3)
-        text = f"{sentence_case(name)}{'?' if guessed else ''}  {clock(span.start_us)}\u2013{clock(span.end_us)}"
+        text = f"{sentence_case(name)}{'?' if guessed else ''}  {clocks(span.start_us, span.end_us)}"
         tag = QRectF(0, max(seen.top(), box.top() - 22), painter.fontMetrics().horizontalAdvance(text) + 12, 20)
         tag.moveLeft(max(seen.left(), min(box.left(), seen.right() - tag.width())))
         while any(map(tag.intersects, tags)):

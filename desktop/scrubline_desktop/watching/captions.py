@@ -65,7 +65,7 @@ class _Line(QStyledItemDelegate):
         painter.drawText(heading, Qt.AlignmentFlag.AlignLeft, clock(span.start_us))
         painter.setFont(theme.font(11))
         painter.setPen(QColor(ink.muted))
-        source = "Automatic" if span.origin == COMPOSED else theme.ORIGIN_NAMES[span.origin.kind]
+        source = "Automatic" if span.origin == COMPOSED else span.origin.kind.wording
         painter.drawText(heading, Qt.AlignmentFlag.AlignRight, _KINDS[span.track] + DOT + source)
         text, font = _words(span)
         painter.setFont(font)

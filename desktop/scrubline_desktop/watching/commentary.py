@@ -70,5 +70,5 @@ class Commentary(QWidget):
         self.twin.setVisible(bool(nothing) or self._has_actions)
         self.caption.setText(DOT.join(spoken + written))
         guessed = any(span.origin.kind == OriginKind.MODEL for span in stages + actions)
-        self._origin.setText(theme.ORIGIN_NAMES[OriginKind.MODEL] if guessed else "")
+        self._origin.setText(OriginKind.MODEL.wording if guessed else "")
         self.update()

@@ -40,11 +40,11 @@ NO_PROCEDURE = "None (unnamed scenes)"
 
 
 class CaseHeader(QWidget):
-    def __init__(self, state: ViewState, actions: Actions) -> None:
+    def __init__(self, state: ViewState, organising: Organising, actions: Actions) -> None:
         super().__init__()
         self._state = state
         self.name, self._details = Line(style="title"), Line(style="small")
-        self.playthrough = PlaythroughBar(Organising.of(state).playthrough)
+        self.playthrough = PlaythroughBar(organising.playthrough)
         saving = QMenu(self)
         for family in (PictureCommand, DocumentCommand):
             saving.addSeparator()

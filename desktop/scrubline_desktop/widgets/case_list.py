@@ -35,6 +35,7 @@ from scrubline_desktop import theme
 from scrubline_desktop.analysis import Analyses, Stage
 from scrubline_desktop.browsing.controls import FilterBox
 from scrubline_desktop.browsing.operations import Organising
+from scrubline_desktop.browsing.strips import Strips
 from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import OwnKeys, Text, button, column, plain_tip, row
@@ -86,7 +87,7 @@ def write_line(
 
 
 class CaseList(QFrame):
-    def __init__(self, state: ViewState, analyses: Analyses, actions: Actions) -> None:
+    def __init__(self, state: ViewState, analyses: Analyses, organising: Organising, actions: Actions) -> None:
         super().__init__()
         self.setObjectName("panel")
         self.setMinimumWidth(210)
@@ -100,7 +101,7 @@ class CaseList(QFrame):
         view.setObjectName("cases")
         view.setAccessibleName("Cases")
         view.setModel(self._model)
-        view.setItemDelegate(_Row(view, self._model, state, analyses))
+        view.setItemDelegate(_Row(view, self._model, state, analyses, organising.strips))
         view.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         view.setUniformItemSizes(True)
         view.setMouseTracking(True)
@@ -124,7 +125,7 @@ class CaseList(QFrame):
         state.library_changed.connect(self._fill)
         state.case_changed.connect(self._select)
         state.selection_changed.connect(self._follow_selection)
-        Organising.of(state).strips.read.connect(view.viewport().update)
+        organising.strips.read.connect(view.viewport().update)
         analyses.changed.connect(view.viewport().update)
         self._fill()
 
@@ -202,10 +203,10 @@ class _Cases(QAbstractListModel):
 
 
 class _Row(QStyledItemDelegate):
-    def __init__(self, view: QListView, model: _Cases, state: ViewState, analyses: Analyses) -> None:
+    def __init__(self, view: QListView, model: _Cases, state: ViewState, analyses: Analyses, strips: Strips) -> None:
         super().__init__(view)
         self._model, self._state, self._analyses = model, state, analyses
-        self._strips = Organising.of(state).strips
+        self._strips = strips
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(100, 86)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from scrubline.domain.captions import describe, sentence_case
 from scrubline.domain.case import Case
-from scrubline.domain.intervals import SECOND, clock
+from scrubline.domain.intervals import SECOND, clock, clocks
 from scrubline.domain.procedure import find_procedure
 from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.search.answers import Hit
@@ -120,8 +120,8 @@ class HitCard(QFrame):
 
     def show_hit(self, hit: Hit, number: int, case: Case) -> None:
         self.hit = hit
-        title, times = sentence_case(hit.title), f"{clock(hit.start_us)} \u2013 {clock(hit.end_us)}"
-        origin, anchors = theme.ORIGIN_NAMES[hit.origin], _anchor_lines(hit, case)
+        title, times = sentence_case(hit.title), clocks(hit.start_us, hit.end_us)
+        origin, anchors = hit.origin.wording, _anchor_lines(hit, case)
         is_long = len(title) > _LONGEST_TITLE
         self.thumbnail.set_number(number)
         self._title.setText(title[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "\u2026" if is_long else title)
@@ -175,6 +175,6 @@ def _anchor_lines(hit: Hit, case: Case) -> list[str]:
     procedure = find_procedure(case.procedure, shipped_packs())
     return [
         f"Related to: {describe(anchor.entry, procedure)}, at\u00a0{clock(anchor.start_us)}"
-        + (f" ({theme.ORIGIN_NAMES[anchor.origin].lower()})" if anchor.origin != hit.origin else "")
+        + (f" ({anchor.origin.wording.lower()})" if anchor.origin != hit.origin else "")
         for anchor in hit.anchors
     ]

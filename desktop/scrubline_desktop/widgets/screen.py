@@ -157,7 +157,7 @@ class Screen(QWidget):
         picture, notice = self._player.picture, self._player.notice or Blank("", "")
         self.heading.setText(notice.heading)
         self.reason.setText(notice.reason)
-        self.find_video.setVisible(notice.unreadable)
+        self.find_video.setVisible(notice.lost)
         self._notice.setVisible(bool(notice.heading))
         if picture and picture.image.size() != self._shape:
             self._shape = picture.image.size()

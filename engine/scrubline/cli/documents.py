@@ -13,7 +13,13 @@ from scrubline.library.documents import LEFT_OUT
 
 def export(options: Namespace) -> None:
     with Library(options.library) as library:
-        library.export_case(options.case, options.out, identified=options.identified, as_recorded=options.as_recorded)
+        library.export_case(
+            options.case,
+            options.out,
+            identified=options.identified,
+            as_recorded=options.as_recorded,
+            transcript=options.transcript,
+        )
     if not options.identified:
         tell(f"Left out: {LEFT_OUT}; --identified keeps them.")
 

@@ -53,6 +53,7 @@ def build_parser() -> ArgumentParser:
     export = on_case("export", "documents.export", "write a case file, captions, a table or a report")
     export.add_argument("out", type=Path, metavar="OUT", help="ending in .json, .vtt, .srt, .csv or .pdf")
     export.add_argument("--identified", action="store_true", help="keep names, dates, notes and the videos' paths")
+    export.add_argument("--transcript", action="store_true", help="subtitles hold what was said, not the captions")
     still = on_case("still", "pictures.still", "save the frame that is on screen at a time")
     still.add_argument("time", metavar="SECONDS", help="seconds or h:mm:ss; 0 is the first frame")
     still.add_argument("out", type=Path, metavar="OUT.png")

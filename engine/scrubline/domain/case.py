@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import accumulate
 from pathlib import Path
@@ -26,6 +27,10 @@ class Part:
     def video(self) -> tuple[Path, int, str]:
         """As the decoder takes it."""
         return self.path, self.duration_us, self.content_id
+
+
+Moves = Mapping[Part, Part]
+"""Each part as the library has it, and as it was found."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,15 @@ class Case:
     """Opaque keys of the files imported into the case, so that importing one again finds it."""
     views: tuple[View, ...] = ()
     """Simultaneous channels. `parts` is the main view, which analysis and exports use."""
+
+    def moved(self, moves: Moves) -> Case:
+        def found(parts: tuple[Part, ...]) -> tuple[Part, ...]:
+            return tuple(moves.get(part, part) for part in parts)
+
+        if not any(part in moves for part in self.all_parts):
+            return self
+        views = tuple(replace(view, parts=found(view.parts)) for view in self.views)
+        return replace(self, parts=found(self.parts), views=views)
 
     @property
     def all_parts(self) -> list[Part]:

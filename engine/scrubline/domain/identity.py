@@ -10,7 +10,7 @@ from pathlib import PureWindowsPath
 
 from scrubline.domain.captions import COMPOSED
 from scrubline.domain.case import Case
-from scrubline.domain.spans import TEXT_TRACKS, Entry, Layer, Origin, OriginKind, Track
+from scrubline.domain.spans import TEXT_TRACKS, Entry, Layer, Origin, OriginKind, Track, entry_name, fold
 
 REMOVED = "[name]"
 
@@ -97,7 +97,8 @@ class KnownNames:
         entries = {span.entry for span in layer.spans}
         clean = {entry: Entry(*(self.scrub(field, prose=prose) for field in entry)) for entry in entries}
         spans = tuple(replace(span, entry=clean[span.entry], origin=origin) for span in layer.spans)
-        return Layer(layer.track, origin, layer.covered, spans)
+        only = layer.only and (entry_name(spans[0].entry) if spans else fold(self.scrub(layer.only)))
+        return Layer(layer.track, origin, layer.covered, spans, only=only)
 
     def _origin(self, origin: Origin) -> Origin:
         credited = origin.kind == OriginKind.IMPORT and origin.name == self._case.source

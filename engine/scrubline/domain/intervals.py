@@ -17,6 +17,16 @@ def to_us(seconds: float) -> int:
     return round(seconds * SECOND)
 
 
+def to_seconds(time_us: int) -> float:
+    """Whole where it can be, so that a file shows 5 and not 5.0."""
+    return time_us / SECOND if time_us % SECOND else time_us // SECOND
+
+
+def clocks(start_us: int, end_us: int) -> str:
+    """From one time to another, or the one time if they read the same."""
+    return " \u2013 ".join(dict.fromkeys((clock(start_us), clock(end_us))))
+
+
 def clock(time_us: int) -> str:
     """`m:ss`, or `h:mm:ss` from an hour on."""
     minutes, seconds = divmod(time_us // SECOND, 60)

@@ -44,6 +44,10 @@ class OriginKind(StrEnum):
     def rank(self) -> int:
         return _RANKS[self]
 
+    @property
+    def wording(self) -> str:
+        return {"model": "Model\u2019s guess", "import": "Imported", "person": "By a person"}[self]
+
 
 _RANKS = {kind: rank for rank, kind in enumerate(OriginKind)}
 

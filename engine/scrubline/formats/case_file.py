@@ -15,7 +15,7 @@ from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 from scrubline.domain.captions import COMPOSED
 from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import FormatError
-from scrubline.domain.intervals import SECOND, Range, merge
+from scrubline.domain.intervals import SECOND, Range, merge, to_seconds
 from scrubline.domain.spans import (
     TEXT_TRACKS,
     Entry,
@@ -26,6 +26,7 @@ from scrubline.domain.spans import (
     Span,
     Stroke,
     Track,
+    entry_name,
     spans_of,
 )
 from scrubline.formats.fields import Offset, Record, Time, parse_record, read_text, write_text
@@ -72,6 +73,10 @@ class _Range(Record):
         if self.end == self.start:
             self.end += INSTANT_US
         return self
+
+
+class _Covered(_Range):
+    only: str = ""
 
 
 class _Span(_Range):
@@ -130,7 +135,7 @@ class _File(Record):
     tags: _OneOrMany = Field([])
     video: _OneOrMany = Field([])
     views: list[_View] = Field([])
-    covered: dict[Track, list[_Range]] = Field({})
+    covered: dict[Track, list[_Covered]] = Field({})
     phases: list[_Labelled] | None = None
     steps: list[_Labelled] | None = None
     events: list[_Labelled] | None = None
@@ -201,11 +206,11 @@ def _layers(file: _File, track: Track, source: str) -> list[Layer]:
     def origin_of(record: _Range) -> Origin:
         return Origin(record.origin.kind, record.origin.name, record.origin.at) if record.origin else imported
 
-    spans: dict[Origin, list[Span]] = {imported: []} if records == [] and stated is None else {}
-    covered: dict[Origin, list[Range]] = {}
+    spans: dict[tuple[Origin, str], list[Span]] = {(imported, ""): []} if records == [] and stated is None else {}
+    covered: dict[tuple[Origin, str], list[Range]] = {}
     for piece in stated or []:
-        covered.setdefault(origin_of(piece), []).append((piece.start, piece.end))
-        spans.setdefault(origin_of(piece), [])
+        covered.setdefault((origin_of(piece), piece.only), []).append((piece.start, piece.end))
+        spans.setdefault((origin_of(piece), piece.only), [])
     for record in records or []:
         if record.entry.text or record.strokes:
             origin = origin_of(record)
@@ -213,7 +218,8 @@ def _layers(file: _File, track: Track, source: str) -> list[Layer]:
             subject, target = (Location(place.box, place.depth) if place else None for place in places)
             details = (record.confidence, subject, target, record.strokes)
             span = Span(track, record.start, record.end, record.entry, origin, *details)
-            spans.setdefault(origin, []).append(span)
+            key = origin, entry_name(span.entry)
+            spans.setdefault(key if key in covered else (origin, ""), []).append(span)
 
     # Where origins share a track and no coverage is stated, none may claim the whole, or it would hide the others.
     whole = stated is None and len(spans) == 1
@@ -221,11 +227,12 @@ def _layers(file: _File, track: Track, source: str) -> list[Layer]:
         Layer(
             track,
             origin,
-            () if whole else tuple(merge(covered.get(origin, []) + [span.range for span in own])),
+            () if whole else tuple(merge(covered.get((origin, only), []) + [span.range for span in own])),
             tuple(own),
             source,
+            only,
         )
-        for origin, own in spans.items()
+        for (origin, only), own in spans.items()
         if origin != COMPOSED  # Composed again from the twin, so they never go stale.
     ]
 
@@ -236,7 +243,7 @@ def write_case_file(path: Path, case: Case, layers: Sequence[Layer]) -> None:
         "id": case.id,
         "case": case.name,
         "procedure": case.procedure,
-        "duration": _seconds(case.duration_us),
+        "duration": to_seconds(case.duration_us),
         "source": case.source,
         "date": case.date,
         "surgeon": case.surgeon,
@@ -245,12 +252,13 @@ def write_case_file(path: Path, case: Case, layers: Sequence[Layer]) -> None:
     if case.parts:  # A case whose videos are withheld gives away no view's path either.
         head["video"] = _video_field(case.parts, path)
         head["views"] = [
-            {"name": view.name, "video": _video_field(view.parts, path), "offset": _seconds(view.offset_us)}
+            {"name": view.name, "video": _video_field(view.parts, path), "offset": to_seconds(view.offset_us)}
             for view in case.views
         ]
     covered: dict[str, list[dict[str, Any]]] = {}
     for layer in layers:
-        covered.setdefault(layer.track, []).extend(_range_fields(piece, layer.origin) for piece in layer.covered)
+        only = {"only": layer.only} if layer.only else {}
+        covered.setdefault(layer.track, []).extend(_range_fields(piece, layer.origin, only) for piece in layer.covered)
 
     lines = [f" {_json(key)}: {_json(value)}" for key, value in (head | {"covered": covered}).items() if value]
     for track in Track:
@@ -281,11 +289,7 @@ def _span_fields(span: Span) -> dict[str, Any]:
 
 def _range_fields(times: Range, origin: Origin, says: dict[str, Any] | None = None) -> dict[str, Any]:
     stated = {key: value for key, value in vars(origin).items() if value}
-    return {"start": _seconds(times[0]), "end": _seconds(times[1]), **(says or {}), "origin": stated}
-
-
-def _seconds(time_us: int) -> float:
-    return time_us / SECOND if time_us % SECOND else time_us // SECOND
+    return {"start": to_seconds(times[0]), "end": to_seconds(times[1]), **(says or {}), "origin": stated}
 
 
 def _relative(video: Path, folder: Path) -> str:

@@ -29,7 +29,6 @@ MOST_LISTED = 200
 
 _STILL_WIDTH = 720
 _TITLES = {Track.PHASES: "Phase", Track.STEPS: "Step", Track.ACTIONS: "Instrument"}
-_ORIGINS = {OriginKind.MODEL: "Model\u2019s guess", OriginKind.IMPORT: "Imported", OriginKind.PERSON: "By a person"}
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ def _fields(report: CaseReport) -> dict[str, Any]:
     details = {"Case": case.name, "Date": case.date, "Surgeon": case.surgeon, "Length": clock(case.duration_us)}
     details["Tags"] = ", ".join(case.tags)
     kinds = {span.origin.kind for span in spans_of(report.layers, Track.PHASES, Track.STEPS, Track.ACTIONS)}
-    details["Labels"] = sentence_case(", ".join(name.lower() for kind, name in _ORIGINS.items() if kind in kinds))
+    details["Labels"] = sentence_case(", ".join(kind.wording.lower() for kind in OriginKind if kind in kinds))
     step_us = ruler_step_us(duration_us, 8)
     return {
         "title": sentence_case(case.procedure) or "Recording",
@@ -138,7 +137,7 @@ def _table(comparison: Comparison, procedure: Procedure) -> dict[str, Any]:
 
 def _listed(span: Span) -> list[str]:
     length = clock(span.end_us - span.start_us) if span.end_us - span.start_us >= SECOND else ""
-    return [clock(span.start_us), length, sentence_case(span.entry.label) or "A drawing", _ORIGINS[span.origin.kind]]
+    return [clock(span.start_us), length, sentence_case(span.entry.label) or "A drawing", span.origin.kind.wording]
 
 
 def _more(count: int) -> str:

@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 
 from scrubline.domain.case import Case
-from scrubline.domain.intervals import SECOND
+from scrubline.domain.intervals import to_seconds
 from scrubline.domain.spans import Span, Track
 from scrubline.domain.statistics import TIMED_TRACKS, CaseTimes
 
@@ -23,7 +23,7 @@ def span_table(case: Case, spans: Iterable[Span]) -> bytes:
     header = ["case", "track", "start", "end", "duration", "label", "subject", "action", "object"]
     rows: list[Sequence[Cell]] = [[*header, "origin", "origin_name", "confidence", *details]]
     for span in spans:
-        times = map(_seconds, (*span.range, span.end_us - span.start_us))
+        times = map(to_seconds, (*span.range, span.end_us - span.start_us))
         said = (*span.entry, span.origin.kind, span.origin.name, span.confidence)
         rows.append([case.name, span.track, *times, *said, *(getattr(case, detail) for detail in details)])
     return _csv(rows)
@@ -42,11 +42,11 @@ def times_table(cases: Sequence[tuple[Case, Mapping[Track, CaseTimes]]]) -> byte
         header += [f"{_KINDS[track]} labels", *(f"{_KINDS[track]}: {name}" for name in found)]
     rows: list[Sequence[Cell]] = [[*header, *details]]
     for case, tracks in cases:
-        row: list[Cell] = [case.name, case.procedure, _seconds(case.duration_us)]
+        row: list[Cell] = [case.name, case.procedure, to_seconds(case.duration_us)]
         for track, found in names.items():
             times = tracks[track].times if track in tracks else {}
             row.append(_standing(tracks.get(track)))
-            row += [_seconds(times[name].time_us) if name in times else None for name in found]
+            row += [to_seconds(times[name].time_us) if name in times else None for name in found]
         rows.append([*row, *(getattr(case, detail) for detail in details)])
     return _csv(rows)
 
@@ -59,10 +59,6 @@ def _standing(times: CaseTimes | None) -> str:
 
 def _details(cases: Sequence[Case]) -> list[str]:
     return [detail for detail in ("date", "surgeon", "source") if any(getattr(case, detail) for case in cases)]
-
-
-def _seconds(time_us: int) -> float:
-    return time_us / SECOND if time_us % SECOND else time_us // SECOND
 
 
 def _csv(rows: Iterable[Sequence[Cell]]) -> bytes:

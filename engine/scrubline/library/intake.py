@@ -11,8 +11,10 @@ from pathlib import Path
 from scrubline.analysis import ANALYSIS
 from scrubline.domain.case import MAX_DURATION_US, Analysis, Case, Part, View
 from scrubline.domain.errors import LibraryError, MediaError
+from scrubline.domain.identity import neutral_name
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.domain.procedure import find_procedure
+from scrubline.domain.returning import is_stripped_from, news
 from scrubline.domain.spans import Layer, fold
 from scrubline.formats.case_file import CaseFile
 from scrubline.formats.procedure_pack import shipped_packs
@@ -144,6 +146,12 @@ class Intake:
             same = None if into else self._same_as(stated)
         if same and same.parts and stated.parts and _content(same) != _content(stated):
             raise LibraryError(f"the file for {stated.name} names a different video from the one that {same.name} has")
+        returning = same is not None and stated.name == neutral_name(same)
+        if same and returning:
+            if is_stripped_from(stated.procedure, same.procedure):
+                stated = replace(stated, procedure="")
+            if is_stripped_from(stated.source, same.source):
+                stated = replace(stated, source="")
         if same:
             details = ("source", "date", "surgeon", "tags")
             case = replace(same, **{key: getattr(stated, key) or getattr(same, key) for key in details})
@@ -161,7 +169,8 @@ class Intake:
         keys = tuple(dict.fromkeys(case.import_keys + stated.import_keys))
         # A file is known again by its place, and the first of its keys names that place.
         layers = [layer for layer in self._layers(case) if layer.source != stated.import_keys[0]]
-        layers += [layer if layer.covered else replace(layer, covered=((0, duration_us),)) for layer in file.layers]
+        brought = [layer if layer.covered else replace(layer, covered=((0, duration_us),)) for layer in file.layers]
+        layers += news(brought, layers, self._layers(case)) if returning else brought
         case = replace(case, duration_us=duration_us, import_keys=keys)
         return self._record(case, layers, video, stated.procedure or None, is_new=same is None)
 

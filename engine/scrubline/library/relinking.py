@@ -19,7 +19,6 @@ from scrubline.library.folders import seems_video, walk, watched
 from scrubline.library.intake import is_text
 from scrubline.media.container import file_size, unreadable
 from scrubline.media.probe import content_id
-from scrubline.store.places import move_parts
 
 _NEARBY_SECONDS = 3
 
@@ -74,7 +73,7 @@ class Relinking(LibraryCore):
             if (found := by_content[part.content_id]).path != part.path and not _in_place(part)
         }
         with self._changing:
-            return move_parts(self._database, self._store, moves)
+            return self._store.move_parts(moves)
 
     def _nearby(self, case: Case, lost: Sequence[Part]) -> Iterator[Path]:
         own = dict.fromkeys(part.path.parent for part in [*lost, *case.all_parts])

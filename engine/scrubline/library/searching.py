@@ -6,16 +6,18 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrubline.domain.case import Case
 from scrubline.domain.errors import FormatError, ModelError
 from scrubline.formats.queries import AnsweredQuery, read_queries
 from scrubline.jobs.progress import Report, ignore_progress
-from scrubline.learning.search_eval import PRODUCT, SearchEvaluation, format_table
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
-from scrubline.search.conversation import Conversation
-from scrubline.search.engine import SearchEngine
 from scrubline.store.conversations import ConversationStore
+
+if TYPE_CHECKING:  # Search is slow to import, and most commands do not use it.
+    from scrubline.search.conversation import Conversation
+    from scrubline.search.engine import SearchEngine
 
 
 class Searching(LibraryCore):
@@ -28,12 +30,16 @@ class Searching(LibraryCore):
 
     def conversation(self, cases: CaseRef | Sequence[CaseRef] | None = None, *, kept: bool = False) -> Conversation:
         """About one case, several, or with None the whole library. A `kept` one carries on where it last stopped."""
+        from scrubline.search.conversation import Conversation
+
         chosen = [cases] if isinstance(cases, Case | str) else cases
         scope = tuple(dict.fromkeys(self.case(case).id for case in chosen)) if chosen else None
         return Conversation(self._search_engine(), scope, ConversationStore(self._database) if kept else None)
 
     def evaluate_search(self, queries: AnyPath, report: Report = ignore_progress, *, ablations: bool = True) -> str:
         """A table of recall and rank on a file of queries with answers."""
+        from scrubline.learning.search_eval import PRODUCT, SearchEvaluation, format_table
+
         answered = read_queries(Path(queries), AnsweredQuery)
         if not answered:
             raise FormatError(f"{queries} holds no query")
@@ -48,6 +54,8 @@ class Searching(LibraryCore):
             self._search_engine().warm_up(cancel)
 
     def _search_engine(self) -> SearchEngine:
+        from scrubline.search.engine import SearchEngine
+
         with self._changing:
             self._engine = self._engine or SearchEngine(self._store, self._derived, self.folder / "cache")
             return self._engine

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter
 
-from scrubline.domain.case import Case
+from scrubline.domain.case import Case, Moves
 from scrubline.domain.collection import Collection
 from scrubline.domain.spans import Layer, fold
 from scrubline.store import derived
@@ -94,6 +94,27 @@ class CaseStore:
             self._apply(change_id, case_rows, collection_rows, fresh)
             self._trim_history()
         self._publish(case_rows, collection_rows)
+
+    def move_parts(self, moves: Moves) -> list[Case]:
+        """Point the cases, and their earlier states, at their videos' new places. Returns the cases that changed.
+
+        Where a video is, is a fact about the disk and not an edit, so undo and redo leave it alone.
+        """
+        if not moves:
+            return []
+        query = self._database.query
+        changed = {case.id: now for case in self.cases.values() if (now := case.moved(moves)) != case}
+        with self._database.transaction():
+            for case in changed.values():
+                query("UPDATE cases SET record = ? WHERE id = ?", _CASE.dump_json(case).decode(), case.id)
+            for change_id, record in query("SELECT change_id, record FROM undo WHERE record IS NOT NULL"):
+                earlier = _CASE.validate_json(record)
+                if (case := earlier.moved(moves)) != earlier:
+                    sql = "UPDATE undo SET record = ? WHERE change_id = ? AND id = ?"
+                    query(sql, _CASE.dump_json(case).decode(), change_id, case.id)
+        self.cases = self.cases | changed
+        self.revision += 1
+        return list(changed.values())
 
     def last_change(self) -> str | None:
         """The title of what `undo` would take back."""

@@ -26,11 +26,11 @@ from scrubline.domain.spans import (
     resolve,
     spans_of,
 )
-from scrubline.domain.twin import TWIN_TRACKS, Twin, build_twins, find_clips, twins_of
+from scrubline.domain.twin import TWIN_TRACKS, Interval, Twin, build_twins, find_clips, twins_of
 from scrubline.store.database import Database, Row, among, text_key
 
 _TABLES = ("shown", "vocabulary", "twins", "passages")
-_TWIN = TypeAdapter(Twin)
+_TWIN, _INTERVAL = TypeAdapter(Twin), TypeAdapter(Interval)
 _KINDS = list(OriginKind)
 
 
@@ -85,7 +85,7 @@ def revise(database: Database, case: Case, layers: Sequence[Layer], changed: Seq
 def _shown_rows(case: Case, spans: Sequence[Span]) -> list[Row]:
     procedure = fold(case.procedure)
     return [
-        (case.id, procedure, span.track, *span.range, _entry_key(span.entry), span.origin.kind.rank)
+        (case.id, procedure, span.track, *span.range, entry_key(span.entry), span.origin.kind.rank)
         for span in spans
         if span.track in LABEL_TRACKS
     ]
@@ -99,7 +99,14 @@ def _vocabulary_rows(case: Case, spans: Sequence[Span]) -> list[Row]:
 
 
 def _twin_rows(case: Case, twins: Sequence[Twin]) -> list[Row]:
-    return [(case.id, twin.start_us, _TWIN.dump_json(twin, exclude_defaults=True).decode()) for twin in twins]
+    return [(case.id, twin.start_us, _twin_json(twin)) for twin in twins]
+
+
+def _twin_json(twin: Twin) -> str:
+    """An interval at a time, because no other thread can run during a call, and a twin may have thousands."""
+    intervals = b",".join(_INTERVAL.dump_json(interval, exclude_defaults=True) for interval in twin.intervals)
+    head = _TWIN.dump_json(twin, exclude={"intervals"}).removesuffix(b"}")
+    return (b'%b,"intervals":[%b]}' % (head, intervals)).decode()
 
 
 def _passage_rows(passages: Sequence[Passage]) -> list[Row]:
@@ -107,7 +114,7 @@ def _passage_rows(passages: Sequence[Passage]) -> list[Row]:
 
 
 @cache
-def _entry_key(entry: Entry) -> int:
+def entry_key(entry: Entry) -> int:
     return text_key("\n".join(entry.folded()))
 
 
@@ -142,7 +149,7 @@ class DerivedStore:
 
         With `apart`, only spans of the same entry merge.
         """
-        by_key = {_entry_key(entry): entry for entry in entries}
+        by_key = {entry_key(entry): entry for entry in entries}
         group = "case_id, entry_key" if apart else "case_id"
         in_cases = "" if case_ids is None else f"AND {among('case_id')}"
         rows = self._query(

@@ -10,7 +10,7 @@ from scrubline.domain.intervals import Range
 from scrubline.domain.spans import Entry, Origin, OriginKind, Track
 from scrubline.domain.statistics import Timed
 from scrubline.store.database import Database, Row, among
-from scrubline.store.derived import _entry_key
+from scrubline.store.derived import entry_key
 
 
 class StatisticsStore:
@@ -21,7 +21,7 @@ class StatisticsStore:
         """By case, then by folded label or subject in order of first appearance."""
         ids, within = json.dumps(list(case_ids)), f"track = ? AND {among('case_id')}"
         rows = self._query(f"SELECT DISTINCT label, subject, action, object FROM vocabulary WHERE {within}", track, ids)
-        names = [{"entry_key": _entry_key(Entry(*row)), "name": row[0] or row[1]} for row in rows if row[0] or row[1]]
+        names = [{"entry_key": entry_key(Entry(*row)), "name": row[0] or row[1]} for row in rows if row[0] or row[1]]
         rows = self._query(
             f"""
             WITH names AS (
@@ -48,7 +48,8 @@ class StatisticsStore:
 
     def covered(self, track: Track, case_ids: Collection[str]) -> dict[str, list[Range]]:
         covered: dict[str, list[Range]] = {case_id: [] for case_id in case_ids}
-        for case_id, pieces in self._of_layers("covered", case_ids, "WHERE track = ?", track):
+        whole = "WHERE track = ? AND coalesce(only_entry, '') = ''"
+        for case_id, pieces in self._of_layers("covered", case_ids, whole, track):
             covered[case_id] += map(tuple, pieces)
         return covered
 

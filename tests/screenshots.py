@@ -1,0 +1,68 @@
+"""Takes the user guide's pictures, from the drawn sample and made-up labels.
+
+python -m tests.screenshots docs/images
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image
+from PySide6.QtWidgets import QApplication
+
+from scrubline.library import Library
+from scrubline.library.sample import add_sample
+from scrubline_desktop import theme
+from scrubline_desktop.window import Window
+from tests.bench.window_user import Waiter, rest
+from tests.desktop.user import User, pixels_of, write_case
+
+PHASES = ("preparation", "calot triangle dissection", "clipping and cutting", "gallbladder dissection")
+MINUTES = ((2, 14, 3, 11), (3, 19, 4, 9), (2, 11, 2, 13), (4, 16, 5, 8), (1, 9, 3, 10), (3, 12, 2, 7))
+
+
+def fill(library, folder):
+    for number, minutes in enumerate(MINUTES, 1):
+        edges = [60 * sum(minutes[:count]) for count in range(len(minutes) + 1)]
+        phases = [{"start": edges[n], "end": edges[n + 1], "label": label} for n, label in enumerate(PHASES)]
+        fields = {"duration": edges[-1], "phases": phases, "actions": [], "date": f"2026-{number:02}-10"}
+        library.import_files([write_case(folder, f"Example {number}", tags=["made up"], **fields)])
+    add_sample(library)
+
+
+def save(window, path):
+    rest(1.5)
+    Image.fromarray(pixels_of(window.grab().toImage())).quantize(dither=Image.Dither.NONE).save(path, optimize=True)
+
+
+def take(out, dense):
+    app = QApplication([])
+    theme.apply(app)
+    with TemporaryDirectory() as folder, Library(Path(folder, "library")) as library:
+        fill(library, Path(folder))
+        window = Window(library)
+        window.show()
+        user = User(Waiter(), window)
+        user.activate()
+        hits = user.ask("clipping the cystic duct").answer.hits
+        window.state.go_to_hit(hits[0], hits)
+        save(window, out / ("window-2x.png" if dense else "window.png"))
+        if not dense:
+            theme.apply(app, light=True)
+            save(window, out / "window-light.png")
+            window.state.open_case(library.case("Example 4").id)
+            user.press("Ctrl+2")
+            save(window, out / "library.png")
+            user.press("Ctrl+3")
+            window.compare_page.tabs.setCurrentIndex(1)
+            save(window, out / "charts.png")
+        window.close()
+
+
+if __name__ == "__main__":
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    take(Path(sys.argv[1]), dense="QT_SCALE_FACTOR" in os.environ)
+    if "QT_SCALE_FACTOR" not in os.environ:  # Qt reads the scale once in a process.
+        subprocess.run([sys.executable, *sys.orig_argv[1:]], env=os.environ | {"QT_SCALE_FACTOR": "2"}, check=True)
