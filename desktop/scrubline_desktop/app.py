@@ -15,7 +15,7 @@ from scrubline_desktop import theme
 from scrubline_desktop.playback.sound import load_sound
 from scrubline_desktop.shell.appearance import Appearance, system_is_light
 from scrubline_desktop.shell.smoothness import keep_smooth
-from scrubline_desktop.state import Tone
+from scrubline_desktop.state import Page, Tone
 from scrubline_desktop.tasks import explain
 from scrubline_desktop.widgets.dialogs import Choice, Dialog
 from scrubline_desktop.window import Window
@@ -61,4 +61,5 @@ def _show(app: QApplication, window: Window) -> int:
     window.show()
     QTimer.singleShot(300, window, window.workspace.keep_search_ready)
     QTimer.singleShot(1000, window, load_sound)
+    QTimer.singleShot(1500, window, lambda: window.prepare(Page.LIBRARY))
     return app.exec()

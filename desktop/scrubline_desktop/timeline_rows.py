@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
+from operator import is_
 from typing import NamedTuple
 
 import numpy as np
@@ -80,9 +81,10 @@ class Row:
         self.title, self.height, self.items, self._words, self.least = title, height, items, words, least
         self.starts = np.array([item.start_us for item in items], np.int64)
         self.ends = np.array([item.end_us for item in items], np.int64)
-        numbers = {key: number for number, key in enumerate(dict.fromkeys(map(id, styles)))}
-        self.styles = list({id(style): style for style in styles}.values())
-        self.style_of = np.array([numbers[id(style)] for style in styles], np.int64)
+        distinct = dict(zip(map(id, styles), styles, strict=True))
+        numbers = {key: number for number, key in enumerate(distinct)}
+        self.styles = list(distinct.values())
+        self.style_of = np.fromiter(map(numbers.__getitem__, map(id, styles)), np.int64)
         self.uncovered: Sequence[Range] = ()
         self.empty = ""
         """What to say across the row if it has no items."""
@@ -103,7 +105,8 @@ class Row:
         return int(np.lexsort((self.ends - self.starts, away))[0])
 
 
-def label_rows(timeline: Timeline) -> list[Row]:
+def label_rows(timeline: Timeline, earlier: Sequence[Row] = ()) -> list[Row]:
+    """An `earlier` row, made with the same procedure and colours, is used again if it holds the very same spans."""
     procedure, ink = timeline.procedure, theme.colours()
     shared = cache(Style)  # A row tells its styles apart by identity.
 
@@ -117,10 +120,11 @@ def label_rows(timeline: Timeline) -> list[Row]:
         return shared(ink.warning if track == Track.NOTES else theme.label_colour(entry.label, procedure).name(), look)
 
     def make(title: str, height: int, track: Track, spans: Sequence[Span]) -> Row:
-        model = OriginKind.MODEL
-        styles = [style(track, span.entry, span.origin.kind is model, _is_unsure(span)) for span in spans]
-        moments = track in (Track.EVENTS, Track.NOTES)
-        row = Row(title, height, spans, styles, lambda n: _words(spans[n], procedure), 7 if moments else 2)
+        model, moments = OriginKind.MODEL, track in (Track.EVENTS, Track.NOTES)
+        alike = (one for one in earlier if spans and (one.height, len(one.items)) == (height, len(spans)))
+        if not (row := next((one for one in alike if all(map(is_, one.items, spans))), None)):
+            styles = [style(track, span.entry, span.origin.kind is model, _is_unsure(span)) for span in spans]
+            row = Row(title, height, spans, styles, lambda n: _words(spans[n], procedure), 7 if moments else 2)
         row.uncovered = () if moments or not spans else timeline.uncovered(track)
         return row
 

@@ -155,6 +155,10 @@ class Window(QMainWindow):
     def floating(self) -> FloatingControls:
         return FloatingControls(self.video, self.state, self._cues, self.commands)
 
+    def prepare(self, page: Page) -> None:
+        """Build it now, so that the first visit is quick."""
+        self._pages.get(page)
+
     def choose_procedure(self) -> None:
         if self.state.case:
             self.set_full_screen(False)

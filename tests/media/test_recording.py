@@ -1,3 +1,4 @@
+import weakref
 from pathlib import Path
 
 import av
@@ -7,6 +8,7 @@ import pytest
 from scrubline.domain.errors import MediaError
 from scrubline.media.codec import Codec, Picture
 from scrubline.media.container import Packet
+from scrubline.media.packets import PacketReader
 from scrubline.media.probe import probe
 from scrubline.media.recording import Recording
 from tests.videos import number_picture, read_number, write_video
@@ -139,3 +141,12 @@ def test_colours_follow_the_tags(
         output.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")) + stream.encode())
     with recording_of(tmp_path / "a.mp4") as recording:
         assert recording.frame_at(0).pixels[40, 40].tolist() == pytest.approx([200, 40, 60], abs=4)
+
+
+def test_a_closed_file_is_freed_without_the_garbage_collector(tmp_path):
+    """The window seldom collects, and each reader holds a decoder's frames."""
+    reader = PacketReader(write_video(tmp_path / "a.mp4"))
+    reader.close()
+    watched = weakref.ref(reader)
+    del reader
+    assert watched() is None

@@ -56,6 +56,7 @@ _KEYS: dict[Column, Callable[[Case], Any]] = {
     Column.DATE: day_of,
     Column.LENGTH: lambda case: case.duration_us,
 }
+_ROLES = {Qt.ItemDataRole[f"{name}Role"] for name in ("Display", "Font", "Foreground", "ToolTip")}
 _WIDTHS = (170, 225, 100, 125, 140, 80)
 
 
@@ -176,14 +177,14 @@ class _Rows(QAbstractTableModel):
         return Column(section).name.capitalize() if is_title else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if role not in _ROLES:  # Qt asks of every cell for many more.
+            return None
         case, column = self.cases[index.row()], Column(index.column())
         if role == Qt.ItemDataRole.DisplayRole:
             return " ".join(_TEXTS[column](case).split())
         if role == Qt.ItemDataRole.FontRole:
             weight = QFont.Weight.DemiBold if column == Column.CASE else QFont.Weight.Normal
             return theme.font(13, weight, even_digits=column in _KEYS)
-        if role not in (Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.ToolTipRole):
-            return None
         unclear = column == Column.DATE and case.date and not day_of(case)
         if role == Qt.ItemDataRole.ForegroundRole:
             ink = theme.colours()

@@ -142,7 +142,8 @@ class Preview(QDialog):
             "This may say whose operation it was, and who did it." if request.identified else left_out
         )
         self._stop()
-        self._tell("Preparing the preview\u2026")
+        checks = request.suffix == ".pdf" and not request.as_recorded
+        self._tell("Preparing the preview\u2026" + "\nAny stills are checked first, which takes a while." * checks)
         self._making = self._tasks.run(
             Lane.COMPARE, lambda task: _laid_out(make(request, task), request.suffix), self._show, failed=self._tell
         )

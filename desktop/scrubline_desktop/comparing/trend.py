@@ -99,7 +99,7 @@ class Trend(QWidget):
             write(painter, QRectF(0, y - 8, plot.left() - 8, 16), clock(time_us), ink.muted, RIGHT)
         for index in range(0, count, 1 + int(count * 96 // plot.width())):
             day, x = self.points[index].day, self._place(plot, index, 0).x()
-            title = day.isoformat() if day else f"{index + 1:,}"
+            title = day.isoformat() if day else f"No. {index + 1:,}"
             if x + 34 < self.width() or not day:
                 write(painter, QRectF(x - 46, plot.bottom() + 6, 92, 16), title, ink.muted, CENTRE)
         if 0 < (dated := sum(point.day is not None for point in self.points)) < count:

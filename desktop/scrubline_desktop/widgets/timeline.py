@@ -54,6 +54,7 @@ class TimelinePanel(QFrame):
         self._workspace, self._editing, self._actions = workspace, editing, actions
         state = self._state = workspace.state
         self._labels: list[Row] = []
+        self._made_with: object = None
         self._colours = theme.colours()
         self.tracks = Tracks(workspace, editing)
         self.zoom = self.tracks.zoom
@@ -155,7 +156,9 @@ class TimelinePanel(QFrame):
         self._actions[Edit.REDO].setText(f"Redo {(self._workspace.next_change or '').lower()}".strip())
 
     def _read(self) -> None:
-        self._labels = label_rows(self._state.timeline) if self._state.timeline else []
+        timeline = self._state.timeline
+        made_with, self._made_with = self._made_with, (timeline and timeline.procedure, theme.colours())
+        self._labels = label_rows(timeline, self._labels if made_with == self._made_with else ()) if timeline else []
         self.overview.set_row(self._labels[0] if self._labels else None)
         self._arrange()
 

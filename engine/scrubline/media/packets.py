@@ -46,6 +46,8 @@ class PacketReader:
 
     def close(self) -> None:
         self._waiting.clear()
+        # It refers back to this reader, which would leave the file for the garbage collector to free.
+        self._source: Iterator[Packet] = iter(())
         self.container.close()
 
     def peek(self, index: int) -> "Packet | None":
