@@ -16,8 +16,8 @@ from scrubline.library import Library
 from scrubline.library.sample import add_sample
 from scrubline_desktop import theme
 from scrubline_desktop.window import Window
-from tests.bench.window_user import Waiter, rest
 from tests.desktop.user import User, pixels_of, write_case
+from tests.waiting import Waiter, rest
 
 PHASES = ("preparation", "calot triangle dissection", "clipping and cutting", "gallbladder dissection")
 MINUTES = ((2, 14, 3, 11), (3, 19, 4, 9), (2, 11, 2, 13), (4, 16, 5, 8), (1, 9, 3, 10), (3, 12, 2, 7))

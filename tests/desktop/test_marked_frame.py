@@ -11,6 +11,7 @@ from scrubline_desktop.window import Window
 from tests.desktop.user import User, pixels_of
 from tests.media.test_formats import FRAMES, KINDS
 from tests.videos import read_number, write_video
+from tests.waiting import Waiter
 
 FIRST = 40
 """The frame from which play starts."""
@@ -20,7 +21,7 @@ def show(qtbot, library):
     window = Window(library)
     qtbot.addWidget(window)
     window.show()
-    user = User(qtbot, window)
+    user = User(Waiter(), window)  # It waits hundreds of times.
     user.activate()
     return user
 

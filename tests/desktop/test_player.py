@@ -3,7 +3,9 @@ import sys
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 
+from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import SECOND
+from scrubline_desktop.playback.pictures import Footage
 from scrubline_desktop.timeline_rows import Look
 from tests.desktop.user import LEFT, pixels_of, texts, write_case
 from tests.videos import read_number, write_video
@@ -125,6 +127,16 @@ def test_the_notice_leads_to_a_moved_video_and_the_picture_returns(user, video, 
     user.click(user.dialog().buttons["Choose a file…"])
     user.pick(moved)
     assert read_number(user.picture()) == 0
+
+
+def test_a_video_that_is_in_its_place_is_not_looked_for(user, video, monkeypatch):
+    def fail(*_):
+        raise MediaError("the frame is damaged")
+
+    monkeypatch.setattr(Footage, "read", fail)
+    user.open(video)
+    user.wait(lambda: "damaged" in user.window.video.reason.text())
+    assert not user.window.video.find_video.isVisible()
 
 
 def test_play_is_silent_without_qt_multimedia(user, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QLineEdit
 
 from scrubline_desktop.widgets.dialogs import Dialog
 
@@ -90,8 +90,9 @@ class User:
 
     def dialog(self, kind=Dialog):
         dialog = self.wait(lambda: [one for one in self.window.findChildren(kind) if one.isVisible()])[0]
-        dialog.activateWindow()
-        self.wait(lambda: QApplication.activeWindow() is dialog)
+        if isinstance(dialog, QDialog):  # A menu is never the active window.
+            dialog.activateWindow()
+            self.wait(lambda: QApplication.activeWindow() is dialog)
         return dialog
 
     def choose(self, title):
