@@ -5,7 +5,7 @@ from scrubline.domain.errors import LibraryError
 from scrubline.domain.spans import Track
 from scrubline.library import Library
 from tests.cases import OPERATION, write_case
-from tests.store.test_format import format_1
+from tests.store.test_format import stored
 
 
 def test_redo_walks_forward_even_after_reopening_until_a_new_change(tmp_path):
@@ -39,7 +39,7 @@ def test_collections_keep_their_order_through_the_history(library):
 
 
 def test_a_library_of_format_1_can_be_corrected_and_its_old_changes_redone(tmp_path):
-    with format_1(tmp_path) as library:
+    with stored(1, tmp_path) as library:
         assert (library.next_change(), library.undo(), library.redo()) == (None, "Rename", "Rename")
         library.delete_span("renamed", library.timeline("renamed").spans(Track.ACTIONS)[0])
         assert len(library.timeline("renamed").spans(Track.ACTIONS)) == 11

@@ -112,7 +112,7 @@ def fill(painter: QPainter, box: QRectF, colour: QColor, look: Look) -> QColor:
         painter.setPen(QPen(QColor(edge), 1.5) if edge else QPen(Qt.PenStyle.NoPen))
         painter.setBrush(colour)
         painter.drawRoundedRect(box, radius, radius)
-        return QColor(theme.STAGE if colour.lightness() > 105 else "white")
+        return QColor(theme.STAGE if colour.lightness() > 115 else "white")
     brushes = [QBrush(QColor(ink.base)), QBrush(theme.faded(colour, _TINTS[look]))]
     if look == Look.GUESSED:
         brushes.append(QBrush(theme.faded(_outline(colour), 0.45), Qt.BrushStyle.BDiagPattern))
@@ -156,7 +156,7 @@ def time_text(time_us: int, axis: Axis) -> str:
 
 def _outline(colour: QColor) -> QColor:
     """The labels' colours are pale, and a thin pale line is lost on white."""
-    return colour.darker(150) if theme.colours() is theme.LIGHT and colour.lightness() > 105 else colour
+    return colour.darker(150) if theme.colours() is theme.LIGHT and colour.lightness() > 115 else colour
 
 
 def _runs(starts: NDArray[np.int64], ends: NDArray[np.int64], axis: Axis) -> list[list[int]]:
