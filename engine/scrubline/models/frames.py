@@ -40,6 +40,9 @@ class Features:
     def __getitem__(self, rows: Any) -> Features:
         return Features(self.pooled[rows], self.regions[rows])
 
+    def region_vectors(self) -> NDArray[np.float32]:
+        return np.multiply(self.regions, 1 / REGION_SCALE, dtype=np.float32)
+
     @staticmethod
     def join(batches: Sequence[Features]) -> Features:
         return Features(np.concatenate([b.pooled for b in batches]), np.concatenate([b.regions for b in batches]))
@@ -52,7 +55,10 @@ class FrameEncoder:
         self._folder = pack.folder
         self._model: Any = None
         self.precision = precision or (Precision.FLOAT if has_cuda() else Precision.INT8)
-        self.key = f"{pack.key}-l{REGION_LAYER}g{REGION_GRID}-{self.precision}"
+        keys = {precision: f"{pack.key}-l{REGION_LAYER}g{REGION_GRID}-{precision}" for precision in Precision}
+        self.key = keys[self.precision]
+        self.like_keys = list(keys.values())
+        """The precisions' features are alike enough for heads trained on one to read the other (docs/analysis.md)."""
 
     def encode(self, pictures: Sequence[NDArray[np.uint8]]) -> Features:
         resized = np.stack([cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for picture in pictures])
