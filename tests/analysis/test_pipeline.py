@@ -14,7 +14,8 @@ from scrubline.media.picture import bounding_box, find_picture
 from scrubline.media.probe import probe
 from scrubline.media.recording import Recording
 from scrubline.models.frames import FrameEncoder, Precision
-from scrubline.models.heads import Heads, unit
+from scrubline.models.algebra import unit
+from scrubline.models.heads import Heads
 from scrubline.models.packs import Role
 from scrubline_resources import STARTER_PACK
 from tests.cases import CHOLE, labels, seconds, write_case

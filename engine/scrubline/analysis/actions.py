@@ -2,54 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import NDArray
 
 from scrubline.analysis.observations import Observations
-from scrubline.analysis.phases import NO_PHASE
-from scrubline.domain.intervals import SECOND, merge, runs
+from scrubline.domain.intervals import merge, runs
 from scrubline.domain.spans import Location, Origin, Span, Track
-from scrubline.models.heads import Floats, Heads, softmax
+from scrubline.models.algebra import Floats, calibrated
+from scrubline.models.instruments import ActionHeads, contexts
 
 PRESENT = 0.5
 SURELY_PRESENT = 0.9
 """An instrument's appearance counts only if some frame of it reaches this."""
-BLINK_US = 4 * SECOND
-SHORTEST_US = 4 * SECOND
+BLINK_STEPS = 2
+SHORTEST_STEPS = 2
 CHANGE_COST = 4.0
 """The evidence, in nats, that it takes for an instrument to change what it is doing."""
 
 
-def triplet_probabilities(heads: Heads, seen: Observations, phases: NDArray[np.intp]) -> Floats:
-    """(frames, triplets): what each instrument is doing, supposing that it is there."""
-    logits = seen.triplet_logits + heads.triplet_prior[phases]
-    probabilities = np.empty_like(logits)
-    for instrument in heads.instruments:
-        own = [entry.subject == instrument for entry in heads.entries]
-        probabilities[:, own] = softmax(logits[:, own])
-    return probabilities
-
-
 def action_spans(
-    heads: Heads, seen: Observations, phases: NDArray[np.intp], step_us: int, end_us: int, origin: Origin
+    heads: ActionHeads, seen: Observations, phases: Sequence[Span], step_us: int, end_us: int, origin: Origin
 ) -> list[Span]:
-    entries, doing = heads.entries, triplet_probabilities(heads, seen, phases)
+    times = np.arange(len(seen.in_view)) * step_us
+    context = contexts([(span.range, span.entry.label) for span in phases], heads.phases, times)
     spans = []
-    for number, instrument in enumerate(heads.instruments):
-        own = [n for n, entry in enumerate(entries) if entry.subject == instrument]
-        presence = seen.presence[:, number] * (seen.in_view & (phases != NO_PHASE))
-        present = [steps for steps, there in runs((presence >= PRESENT).tolist(), 1, len(phases)) if there]
-        for first, last in merge(present, BLINK_US // step_us):
-            if presence[first:last].max() < SURELY_PRESENT or (last - first) * step_us < SHORTEST_US:
+    for number, (presence, own) in enumerate(zip(seen.presence.T * seen.in_view, heads.own, strict=True)):
+        present = [steps for steps, there in runs((presence >= PRESENT).tolist(), 1, len(times)) if there]
+        for first, last in merge(present, BLINK_STEPS):
+            if presence[first:last].max() < SURELY_PRESENT or last - first < SHORTEST_STEPS:
                 continue
-            choices = _steady(np.log(doing[first:last, own] + 1e-6) * presence[first:last, None])
+            doing = heads.doing(seen.triplet_logits[first:last], context[first:last])[:, number]
+            choices = _steady(np.where(own, np.log(doing + 1e-6) * presence[first:last, None], -np.inf))
             for (start, end), choice in runs(choices, 1, len(choices)):
                 steps = slice(first + start, first + end)
-                confidence = round(float((presence[steps] * doing[steps, own[choice]]).mean()), 2)
+                score = (presence[steps] * doing[start:end, choice]).mean()
+                confidence = round(float(calibrated(heads.calibration, score)), 2)
                 x0, y0, x1, y1 = seen.boxes[steps, number][presence[steps].argmax()].round(3).tolist()
-                times = (steps.start * step_us, min(steps.stop * step_us, end_us))
+                when = (steps.start * step_us, min(steps.stop * step_us, end_us))
                 place = Location((x0, y0, x1, y1))
-                spans.append(Span(Track.ACTIONS, *times, entries[own[choice]], origin, confidence, place))
+                spans.append(Span(Track.ACTIONS, *when, heads.entries[choice], origin, confidence, place))
     return spans
 
 

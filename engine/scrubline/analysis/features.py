@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from scrubline.domain.case import Part
+from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import SECOND
 from scrubline.jobs.writing import whole_file
@@ -73,6 +73,26 @@ class PartFeatures:
 
     def _path(self, start: int) -> Path:
         return self._folder / f"{start:06}.npz"
+
+
+class CaseFeatures:
+    """The features of all of a case's parts, in order."""
+
+    def __init__(self, case: Case, encoder: FrameEncoder, cache: Path, step_us: int = STEP_US) -> None:
+        self._parts = [PartFeatures(part, encoder, cache, step_us) for part in case.parts]
+        self.frames = sum(part.steps for part in self._parts)
+        self.end_us = sum(part.duration_us for part in case.parts)
+        self.times_us = np.arange(0, self.end_us, step_us)
+        starts = np.concatenate([np.arange(at, at + part.duration_us, step_us) for part, at in case.part_starts])
+        self.rows = np.searchsorted(starts, self.times_us + step_us // 2, "right") - 1
+        """Each part has a grid from its own start. For every step of the case's grid, the frame at its middle."""
+
+    def cached_frames(self) -> int:
+        return sum(part.cached_steps() for part in self._parts)
+
+    def chunks(self) -> Iterator[tuple[Features, Box]]:
+        """Each with the box of the frame that was encoded."""
+        return ((features, part.box) for part in self._parts for features in part.chunks())
 
 
 def save_features(path: Path, features: Features) -> None:

@@ -17,8 +17,8 @@ from scrubline.domain.case import Part
 from scrubline.jobs.progress import Report
 from scrubline.media.picture import Box, bounding_box, crop
 from scrubline.media.recording import Recording
+from scrubline.models.algebra import unit
 from scrubline.models.frames import FrameEncoder
-from scrubline.models.heads import unit
 from scrubline.models.packs import ModelPack, Role, open_pack
 
 Vectors = NDArray[np.float32]

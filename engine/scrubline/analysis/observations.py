@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scrubline.media.picture import WHOLE, Box
+from scrubline.models.algebra import Floats, Labels, Mask
 from scrubline.models.frames import REGION_GRID, Features
-from scrubline.models.heads import Floats, Heads, linear, phase_inputs, sight
+from scrubline.models.heads import SEGMENTED, Heads
+from scrubline.models.instruments import presence
 
 BOX_MARGIN = 2.0
 """An instrument's box holds the regions whose logit is within this of its best region's."""
@@ -18,22 +19,19 @@ BOX_MARGIN = 2.0
 
 @dataclass(frozen=True)
 class Observations:
-    """A few hundred bytes a frame, so that a day of video fits in memory."""
+    """A kilobyte or two a frame, so that a day of video fits in memory. What the heads lack has no columns."""
 
-    in_view: NDArray[np.bool_]
-    typical: NDArray[np.bool_]
+    in_view: Mask
+    phases: Floats
+    steps: Floats
+    """Described rows, named after their tracks."""
     presence: Floats
     """(frames, instruments) probabilities."""
     boxes: Floats
     """(frames, instruments, 4), as fractions of the whole frame."""
     triplet_logits: Floats
-    phase_logits: Floats
-    centred_logits: Floats
-    """The centred phase head's logits before centring, which a linear head allows to be put off."""
-    appearance_logits: Floats
-    """The share of `centred_logits` that comes from appearance. Its mean over the case is what centring takes away."""
 
-    def __getitem__(self, rows: NDArray[np.intp] | NDArray[np.bool_] | slice) -> Observations:
+    def __getitem__(self, rows: Labels | slice) -> Observations:
         return Observations(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @staticmethod
@@ -42,18 +40,14 @@ class Observations:
 
 
 def observe(heads: Heads, features: Features, picture: Box = WHOLE) -> Observations:
-    seen = sight(heads.instrument, features)
-    inputs = phase_inputs(seen.appearance, seen.presence)
-    subjects = [heads.instruments.index(entry.subject) for entry in heads.entries]
-    return Observations(
-        *heads.recognise(features),
-        presence=seen.presence,
-        boxes=_boxes(seen.heat, picture),
-        triplet_logits=linear(heads.triplet, seen.close_ups)[:, subjects, np.arange(len(subjects))],
-        phase_logits=linear(heads.phase, inputs),
-        centred_logits=linear(heads.phase_centred, inputs),
-        appearance_logits=seen.appearance @ heads.phase_centred[: seen.appearance.shape[1]],
-    )
+    nothing: Floats = np.zeros((len(features), 0), np.float32)
+    described = {track: own.descriptor.describe(features) for track, own in heads.segmenters.items()}
+    sighted = nothing, nothing, nothing
+    if heads.actions:
+        heat, logits = heads.actions.look(features.region_vectors())
+        sighted = presence(heat), _boxes(heat, picture), logits
+    phases, steps = (described.get(track, nothing) for track in SEGMENTED)
+    return Observations(heads.recogniser.recognise(features)[0], phases, steps, *sighted)
 
 
 def _boxes(heat: Floats, picture: Box) -> Floats:

@@ -1,67 +1,69 @@
-"""From each frame's evidence to a run of phases."""
+"""From each frame's probabilities to a run of phases, or of steps."""
 
 from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Sequence
 
-from scrubline.analysis.decoding import PhasePrior, decode
-from scrubline.analysis.observations import Observations
+import numpy as np
+
+from scrubline.analysis.decoding import decode
 from scrubline.domain.intervals import SECOND, runs
 from scrubline.domain.spans import Entry, Origin, Span, Track
-from scrubline.models.heads import Floats, Heads, softmax
+from scrubline.models.algebra import Floats, Labels, Mask, calibrated, window_mean
+from scrubline.models.segmenter import Decoding, Segmenter
 
-NO_PHASE = -1
+NO_LABEL = -1
 
-DECODING_STEP_US = 4 * SECOND
-EVIDENCE_PER_SECOND = 0.3 / 4
-"""Neighbouring frames say much the same, so a second of video is a small part of one independent observation."""
-CENTRING_US = 600 * SECOND
-"""A recording's own mean tells its look from its content once it is this long."""
-LEAST_SUPPORT = 0.1
 LONGEST_ABSENCE_US = 90 * SECOND
 """When the operation is out of view for longer, that stretch has no phase."""
+CLEAR, CLARITY = 0.4, 4.0
+"""A stretch gains or loses `CLARITY` times the log of how its best moment's probability compares with `CLEAR`."""
+LEAST_SUPPORT = 0.2
+"""No prior can buy a label that never, in all its stretch, comes within this ratio of the likeliest one."""
 
 
-def find_phases(heads: Heads, seen: Observations, step_us: int) -> tuple[NDArray[np.intp], Floats]:
-    """Each step's phase or `NO_PHASE`, and each phase's probability at each step, from that frame alone."""
-    present = np.ones(len(seen.in_view), bool)
-    for (start, end), in_view in runs(seen.in_view.tolist(), 1, len(present)):
-        present[start:end] = in_view or (end - start) * step_us <= LONGEST_ABSENCE_US
+def find_labels(decoding: Decoding, probabilities: Floats, in_view: Mask, step_us: int, stride: int = 1) -> Labels:
+    """Each step's label or `NO_LABEL`. Boundaries fall on every `stride`th step."""
+    present = np.ones(len(in_view), bool)
+    for (start, end), seen in runs(in_view.tolist(), 1, len(present)):
+        present[start:end] = seen or (end - start) * step_us <= LONGEST_ABSENCE_US
+    path = np.full(len(present), NO_LABEL, np.intp)
+    if not present.any():
+        return path
+    probabilities, in_view, confusion = probabilities[present], in_view[present, None], decoding.confusion
+    likelihoods = (probabilities / confusion.mean(0)) @ confusion.T
+    usual_us = np.exp(np.median(decoding.prior.log_seconds_mean)) * SECOND
+    evidence = np.log(likelihoods) * in_view * decoding.evidence * step_us / usual_us
 
-    # The frames in view must not be none, which recognition has already ensured.
-    centred = seen.centred_logits - seen.appearance_logits[seen.in_view].mean(0)
-    trust = min(1, int(seen.in_view.sum()) * step_us / CENTRING_US)
-    probabilities = trust * softmax(centred) + (1 - trust) * softmax(seen.phase_logits)
-    # Phases that the head confuses in left-out videos say little against each other, however sure it is here.
-    likelihoods = (probabilities / heads.confusion.mean(0)) @ heads.confusion.T
-    evidence = (np.log(likelihoods) * seen.in_view[:, None])[present] * EVIDENCE_PER_SECOND * step_us / SECOND
-
-    stride = max(1, DECODING_STEP_US // step_us)
-    coarse = np.add.reduceat(evidence, np.arange(0, len(evidence), stride))
-    prior = PhasePrior(heads.first, heads.last, heads.transitions, heads.log_seconds_mean, heads.log_seconds_deviation)
-    path = np.full(len(present), NO_PHASE, np.intp)
-    decoded = decode(coarse, stride * step_us / SECOND, prior).repeat(stride)[: len(evidence)]
-    _trim_unsupported_start(decoded, probabilities[present])
-    _trim_unsupported_start(decoded[::-1], probabilities[present][::-1])
-    path[present] = decoded
-    return path, probabilities
+    steady = window_mean(probabilities, -stride, stride) + 1e-6
+    support = CLARITY * np.log(steady / CLEAR) - 1e6 * (steady < LEAST_SUPPORT * steady.max(1, keepdims=True))
+    cells = np.arange(0, len(evidence), stride)
+    coarse = np.add.reduceat(evidence, cells), np.maximum.reduceat(support, cells)
+    path[present] = decode(*coarse, stride * step_us / SECOND, decoding.prior).repeat(stride)[: len(evidence)]
+    return path
 
 
-def _trim_unsupported_start(path: NDArray[np.intp], probabilities: Floats) -> None:
-    """The prior likes a recording to open and close with the usual phases, and buys that with a sliver of them."""
-    while length := int((path != path[0]).argmax()):
-        if probabilities[:length, path[0]].mean() >= LEAST_SUPPORT:
-            return
-        path[:length] = path[length]
+def segment(segmenter: Segmenter, rows: Floats, in_view: Mask, step_us: int) -> tuple[Labels, Floats]:
+    """From described rows: each step's label, and the chance that it is right."""
+    probabilities = segmenter.probabilities(rows, in_view, step_us)
+    path = find_labels(segmenter.decoding, probabilities, in_view, step_us, max(1, segmenter.step_us // step_us))
+    return path, calibrated(segmenter.calibration, stretch_scores(path, probabilities))
 
 
-def phase_spans(
-    heads: Heads, path: NDArray[np.intp], probabilities: Floats, step_us: int, end_us: int, origin: Origin
+def stretch_scores(path: Labels, probabilities: Floats) -> Floats:
+    """At each step, the mean probability of its label over the stretch that it belongs to."""
+    scores = np.zeros(len(path))
+    for (start, end), label in runs(path.tolist(), 1, len(path)):
+        scores[start:end] = probabilities[start:end, label].mean() * (label != NO_LABEL)
+    return scores
+
+
+def label_spans(
+    track: Track, labels: Sequence[str], path: Labels, sure: Floats | None, step_us: int, end_us: int, origin: Origin
 ) -> list[Span]:
     spans = []
-    for (start, end), phase in runs(path.tolist(), step_us, end_us):
-        if phase != NO_PHASE:
-            confidence = float(probabilities[start // step_us : -(-end // step_us), phase].mean())
-            spans.append(Span(Track.PHASES, start, end, Entry(heads.phases[phase]), origin, round(confidence, 2)))
+    for (start, end), label in runs(path.tolist(), step_us, end_us):
+        if label != NO_LABEL and labels[label]:
+            confidence = None if sure is None else round(float(sure[start // step_us]), 2)
+            spans.append(Span(track, start, end, Entry(labels[label]), origin, confidence))
     return spans

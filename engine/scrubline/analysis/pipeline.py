@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from scrubline.analysis import ANALYSIS
 from scrubline.analysis.actions import action_spans
-from scrubline.analysis.features import GLIMPSES, STEP_US, PartFeatures, glimpses
+from scrubline.analysis.features import GLIMPSES, STEP_US, CaseFeatures, glimpses
 from scrubline.analysis.observations import Observations, observe
-from scrubline.analysis.phases import find_phases, phase_spans
+from scrubline.analysis.phases import label_spans, segment
 from scrubline.analysis.scenes import scene_spans
 from scrubline.domain.case import Analysis, Case
+from scrubline.domain.errors import ModelError
+from scrubline.domain.intervals import SECOND
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.spans import Layer, Origin, OriginKind, Span, Track
 from scrubline.jobs.progress import Meter, Progress, Report
 from scrubline.media.picture import bounding_box, crop, find_picture
-from scrubline.models.frames import FrameEncoder
-from scrubline.models.heads import Heads, unit
+from scrubline.models.algebra import Floats, unit
+from scrubline.models.frames import REGION_GRID, Features, FrameEncoder
+from scrubline.models.heads import Heads, Recogniser
 from scrubline.models.packs import Role, open_pack
 from scrubline.models.runtime import give_way
 
+SHORTEST_STEP_US = SECOND // 2
 RECOGNISED_SHARE = 0.35
 """Footage is of a procedure when this share of its frames is typical of it."""
 
@@ -44,7 +48,7 @@ def suggest_procedure(report: Report, case: Case, packs: Sequence[Procedure]) ->
         box = bounding_box(find_picture(frames))
         pictures += [crop(frame, box) for frame in frames]
     features = encoder.encode(pictures[:: max(1, 2 * len(pictures) // GLIMPSES)])
-    return _likeliest({name: heads.recognise(features)[1] for name, heads in _trained(packs, encoder).items()})
+    return _likeliest({name: own.recognise(features)[1] for name, own in _recognisers(packs, encoder).items()})
 
 
 def analyse_case(report: Report, case: Case, packs: Sequence[Procedure], cache: Path) -> Result:
@@ -53,57 +57,91 @@ def analyse_case(report: Report, case: Case, packs: Sequence[Procedure], cache: 
     pack = open_pack(Role.FRAMES)
     encoder = FrameEncoder(pack)
     procedure = find_procedure(case.procedure, packs)
-    if procedure.heads:
-        Heads.load(procedure.heads).require(encoder.key)
-    trained = _trained(packs, encoder)
+    heads, recognisers = load_heads(procedure, encoder), _recognisers(packs, encoder)
+    step_us = sampling_step_us(heads)
 
-    parts = [PartFeatures(part, encoder, cache) for part in case.parts]
-    meter = Meter(report, "Analysing", sum(part.steps for part in parts), sum(part.cached_steps() for part in parts))
-    looks, done = [], 0
-    chunks: dict[str, list[Observations]] = {name: [] for name in trained}
-    for part in parts:
-        for features in part.chunks():
-            looks.append(features.pooled)
-            for name, heads in trained.items():
-                chunks[name].append(observe(heads, features, part.box))
-            meter.reach(done := done + len(features))
-
-    end_us = sum(part.duration_us for part in case.parts)
-    rows = _rows_on_grid(case, end_us)
-    seen = {name: Observations.join(own)[rows] for name, own in chunks.items()}
+    source = CaseFeatures(case, encoder, cache, step_us)
+    meter = Meter(report, "Analysing", source.frames, source.cached_frames())
+    looks, chunks, done = [], [], 0
+    likenesses: dict[str, list[Floats]] = {name: [] for name in recognisers}
+    for features, box in source.chunks():
+        looks.append(features.pooled)
+        chunks += [observe(heads, features, box)] if heads else []
+        for name, recogniser in recognisers.items():
+            likenesses[name].append(recogniser.recognise(features)[1])
+        meter.reach(done := done + len(features))
+    likeness = {name: np.concatenate(own) for name, own in likenesses.items()}
 
     def layer(track: Track, origin: Origin, spans: Sequence[Span]) -> Layer:
-        return Layer(track, origin, ((0, end_us),), tuple(spans), ANALYSIS)
+        return Layer(track, origin, ((0, source.end_us),), tuple(spans), ANALYSIS)
 
-    if procedure.name in seen and seen[procedure.name].typical.mean() >= RECOGNISED_SHARE:
-        heads, own = trained[procedure.name], seen[procedure.name]
-        origin = Origin(OriginKind.MODEL, heads.name)
-        path, probabilities = find_phases(heads, own, STEP_US)
-        phases = layer(Track.PHASES, origin, phase_spans(heads, path, probabilities, STEP_US, end_us, origin))
-        actions = layer(Track.ACTIONS, origin, action_spans(heads, own, path, STEP_US, end_us, origin))
-        return Result(Analysis.RECOGNISED, (phases, actions))
+    if heads and _is_recognised(likeness[procedure.name]):
+        found = find_spans(heads, Observations.join(chunks)[source.rows], step_us, source.end_us)
+        return Result(Analysis.RECOGNISED, tuple(layer(track, origin_of(heads), own) for track, own in found.items()))
 
     origin = Origin(OriginKind.MODEL, pack.source)
-    scenes = scene_spans(unit(np.concatenate(looks)[rows].astype(np.float32)), STEP_US, end_us, origin)
-    outcome = Analysis.NO_MODEL if procedure.name else Analysis.NO_PROCEDURE
-    return Result(
-        Analysis.NOT_RECOGNISED if procedure.heads else outcome,
-        (layer(Track.SCENES, origin, scenes),),
-        _likeliest({name: own.typical for name, own in seen.items()}),
-    )
+    scenes = scene_spans(unit(np.concatenate(looks)[source.rows].astype(np.float32)), step_us, source.end_us, origin)
+    outcome = Analysis.NOT_RECOGNISED if heads else Analysis.NO_MODEL if procedure.name else Analysis.NO_PROCEDURE
+    return Result(outcome, (layer(Track.SCENES, origin, scenes),), _likeliest(likeness))
 
 
-def _trained(packs: Sequence[Procedure], encoder: FrameEncoder) -> dict[str, Heads]:
-    every = {pack.name: Heads.load(pack.heads) for pack in packs if pack.heads}
-    return {name: heads for name, heads in every.items() if encoder.key in heads.feature_keys}
+def find_spans(heads: Heads, seen: Observations, step_us: int, end_us: int) -> dict[Track, list[Span]]:
+    """On each track that the heads have learned."""
+    found, origin = {}, origin_of(heads)
+    for track, segmenter in heads.segmenters.items():
+        path, sure = segment(segmenter, getattr(seen, track), seen.in_view, step_us)
+        found[track] = label_spans(track, segmenter.labels, path, sure, step_us, end_us, origin)
+    if heads.actions:
+        found[Track.ACTIONS] = action_spans(heads.actions, seen, found.get(Track.PHASES, []), step_us, end_us, origin)
+    return found
 
 
-def _likeliest(typical: dict[str, NDArray[np.bool_]]) -> str:
-    shares = {"": RECOGNISED_SHARE} | {name: float(frames.mean()) for name, frames in typical.items()}
-    return max(shares, key=lambda name: shares[name])
+def check_heads(report: Report, procedure: Procedure) -> None:
+    """Refuse a model from elsewhere that would fail on the first case."""
+    pack = open_pack(Role.FRAMES)
+    heads = load_heads(procedure, FrameEncoder(pack))
+    assert heads
+    features = Features(np.ones((8, pack.width), np.float16), np.ones((8, REGION_GRID**2, pack.width), np.int8))
+    try:
+        with np.errstate(invalid="raise"):
+            seen = replace(observe(heads, features), in_view=np.ones(8, bool))
+            find_spans(heads, seen, step_us := sampling_step_us(heads), 8 * step_us)
+    except (ValueError, LookupError, ArithmeticError, RuntimeError, AttributeError) as error:
+        raise ModelError(f"the parts of the model for {procedure.name} do not fit together") from error
+    if step_us < SHORTEST_STEP_US:
+        raise ModelError(
+            f"the model for {procedure.name} asks for more than {SECOND // SHORTEST_STEP_US} frames a second"
+        )
 
 
-def _rows_on_grid(case: Case, end_us: int) -> NDArray[np.intp]:
-    """Each part has a grid from its own start. For every step of the case's grid, the row that covers its middle."""
-    starts = np.concatenate([np.arange(start, start + part.duration_us, STEP_US) for part, start in case.part_starts])
-    return np.searchsorted(starts, np.arange(0, end_us, STEP_US) + STEP_US // 2, "right") - 1
+def origin_of(heads: Heads) -> Origin:
+    return Origin(OriginKind.MODEL, heads.name)
+
+
+def load_heads(procedure: Procedure, encoder: FrameEncoder) -> Heads | None:
+    heads = Heads.load(procedure.heads) if procedure.heads else None
+    if heads:
+        heads.require(encoder.key)
+    return heads
+
+
+def sampling_step_us(heads: Heads | None) -> int:
+    return min([STEP_US, *(own.step_us for own in (heads.segmenters.values() if heads else ()))])
+
+
+def _recognisers(packs: Sequence[Procedure], encoder: FrameEncoder) -> dict[str, Recogniser]:
+    found = {}
+    for pack in packs:
+        with suppress(ModelError):  # One procedure's unusable model must not stop the analysis of another.
+            if heads := load_heads(pack, encoder):
+                found[pack.name] = heads.recogniser
+    return found
+
+
+def _is_recognised(likeness: Floats) -> bool:
+    return bool((likeness > 0).mean() >= RECOGNISED_SHARE)
+
+
+def _likeliest(likeness: dict[str, Floats]) -> str:
+    recognised = (name for name, own in likeness.items() if _is_recognised(own))
+    return max(recognised, key=lambda name: float(likeness[name].mean()), default="")

@@ -8,7 +8,7 @@ import numpy as np
 
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Entry, Origin, Span, Track
-from scrubline.models.heads import Floats
+from scrubline.models.algebra import Floats
 
 WINDOW_US = 20 * SECOND
 SHORTEST_US = 10 * SECOND

@@ -25,7 +25,7 @@ def add(options: Namespace) -> None:
         failures = 0
         for case in [] if options.no_analyse else dict.fromkeys(outcome.case for outcome in outcomes):
             try:
-                _analyse(library, case)
+                analyse_and_tell(library, case)
             except MediaError as error:  # One damaged recording must not hold up a night's batch.
                 tell(f"{case.name}: {error}")
                 failures += 1
@@ -53,7 +53,7 @@ def analyse(options: Namespace) -> None:
     with Library(options.library) as library:
         if options.procedure is not None:
             library.set_procedure(options.case, options.procedure)
-        _analyse(library, library.case(options.case))
+        analyse_and_tell(library, library.case(options.case))
 
 
 def import_files(options: Namespace) -> None:
@@ -102,7 +102,7 @@ def _add_grouped(library: Library, options: Namespace) -> tuple[list[Outcome], S
     return [*library.add_cases(survey.proposals, options.procedure), *known], survey.unreadable
 
 
-def _analyse(library: Library, case: Case) -> None:
+def analyse_and_tell(library: Library, case: Case) -> None:
     case = library.analyse(case, ProgressLine())
     timeline = library.timeline(case)
     found = ", ".join(f"{len(timeline.spans(track))} {track}" for track in (Track.PHASES, Track.ACTIONS))

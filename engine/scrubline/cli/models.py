@@ -44,15 +44,16 @@ def train_starter(options: Namespace) -> None:
 
 def evaluate_starter(options: Namespace) -> None:
     _require_torch()
-    from scrubline.learning import starter_eval
+    from scrubline.learning.starter_eval import StarterEvaluation
 
-    print(starter_eval.evaluate_starter(_starter(options), ProgressLine()))
+    print(StarterEvaluation(_starter(options)).run(options.out and _out(options)))
 
 
 def _starter(options: Namespace) -> StarterRecipe:
     from scrubline.learning.starter import StarterRecipe
 
-    return StarterRecipe(options.data, user_cache_path("scrubline", appauthor=False) / "starter", ProgressLine())
+    cache = user_cache_path("scrubline", appauthor=False) / "starter"
+    return StarterRecipe(options.data, cache, ProgressLine(), 60 * options.minutes)
 
 
 def _out(options: Namespace) -> Path:

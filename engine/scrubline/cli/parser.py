@@ -86,6 +86,18 @@ def build_parser() -> ArgumentParser:
     command("redo", "cases.redo", "make the change that was last taken back")
     command("sample", "cases.sample", "add the drawn sample case")
 
+    teach = command("teach", "teaching.teach", "learn a procedure from this library's labelled cases")
+    teach.add_argument("--reanalyse", action="store_true", help="then give its analysed cases the new model's guesses")
+    packs = group("procedures", "procedure packs")
+    command("list", "teaching.list_procedures", "list the procedures", packs)
+    back = command("back", "teaching.go_back", "take back the last teaching, edit or import", packs)
+    send = command("export", "teaching.export_procedure", "write a procedure's vocabulary and model", packs)
+    for named in (teach, back, send):
+        named.add_argument("procedure", metavar="PROCEDURE")
+    send.add_argument("out", type=Path, metavar="OUT.scrubline-pack")
+    receive = command("import", "teaching.import_procedure", "use a procedure from another library", packs)
+    receive.add_argument("path", type=Path, metavar="FILE")
+
     command("fetch", "models.fetch", "download and build them: the only use of the network", group("models", "models"))
 
     train, evaluate = group("train", "run a training recipe"), group("eval", "measure a recipe on held-out data")
@@ -96,7 +108,23 @@ def build_parser() -> ArgumentParser:
         recipe.add_argument("--out", type=Path, metavar="DIR", required=True)
     for recipe in (planner, text):
         recipe.add_argument("--steps", type=_positive, help="instead of the recipe's own number")
-    for recipe in (starter, command("starter", "models.evaluate_starter", "leave one video out at a time", evaluate)):
+    left_out = command("starter", "models.evaluate_starter", "leave one video out at a time", evaluate)
+    left_out.add_argument("--out", type=Path, metavar="DIR", help="also write the left-out timelines as case files")
+    phases = command(
+        "phases", "teaching.evaluate", "teach on some of a procedure's cases and test on the rest", evaluate
+    )
+    phases.add_argument("procedure", nargs="?", metavar="PROCEDURE")
+    phases.add_argument("--files", nargs=2, type=Path, metavar=("TRUTH", "PREDICTED"), help="or score these folders")
+    phases.add_argument("--steps", action="store_true", help="measure steps, not phases")
+    phases.add_argument("--by-surgeon", action="store_true", help="leave each surgeon's cases out together")
+    phases.add_argument("--curve", action="store_true", help="also teach on fewer of the cases")
+    phases.add_argument("--model", type=str.lower, choices=("probe", "ms-tcn++", "asformer", "asmamba"))
+    phases.add_argument("--ribbons", type=Path, metavar="OUT.svg", help="plot true against predicted phases")
+    for learning in (teach, phases, starter, left_out):
+        learning.add_argument(
+            "--minutes", type=_minutes, default=int(learning is teach), help="how long each fit may try networks for"
+        )
+    for recipe in (starter, left_out):
         recipe.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
     measure = command("search", "search.evaluate", "recall by kind of query, with ablations", evaluate)
     measure.add_argument("queries", type=Path, metavar="QUERIES.jsonl", help="queries with their answers")
@@ -104,6 +132,12 @@ def build_parser() -> ArgumentParser:
     privacy = command("privacy", "pictures.evaluate", "how much of out-of-body footage exports hide", evaluate)
     privacy.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
     return parser
+
+
+def _minutes(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a number of minutes")
+    return float(text)
 
 
 def _positive(text: str) -> int:

@@ -10,6 +10,10 @@ from scrubline.domain.spans import Entry, fold
 
 Synonyms = Mapping[str, tuple[str, ...]]
 
+MOST_LABELS = 200
+MOST_ENTRIES = 1000
+"""Of phases or steps, and of different actions, that one procedure's model can tell apart."""
+
 
 @dataclass(frozen=True)
 class Procedure:
@@ -30,6 +34,8 @@ class Procedure:
     """By twin entry, the words for trouble that a timeline shows only by that remedy."""
     plural: tuple[str, ...] = ()
     prompts: tuple[tuple[Entry, Entry], ...] = ()
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """What each phase looks like, for guessing phases before any case is labelled."""
     heads: Path | None = None
     """The file of heads that recognise its phases and actions in video, if any have been trained."""
 

@@ -81,12 +81,16 @@ def parse_record(kind: type[R], text: str, place: str) -> R:
     try:
         return kind.model_validate(json.loads(text, object_pairs_hook=_without_repeats))
     except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join(f" {part + 1}" if isinstance(part, int) else f", {part}" for part in first["loc"])
-        cause = {"missing": "is missing", "model_type": "should be a JSON object"}.get(first["type"], first["msg"])
-        raise FormatError(f"{place}{where}: {cause.removeprefix('Value error, ')}") from None
+        raise describe_invalid(error, place) from None
     except (ValueError, RecursionError) as error:
         raise FormatError(f"{place} is not valid JSON: {error}") from None
+
+
+def describe_invalid(error: ValidationError, place: str) -> FormatError:
+    first = error.errors()[0]
+    where = "".join(f" {part + 1}" if isinstance(part, int) else f", {part}" for part in first["loc"])
+    cause = {"missing": "is missing", "model_type": "should be a JSON object"}.get(first["type"], first["msg"])
+    return FormatError(f"{place}{where}: {cause.removeprefix('Value error, ')}")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

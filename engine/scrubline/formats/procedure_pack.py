@@ -1,21 +1,57 @@
-"""Procedure packs and the lexicon, as shipped in the resources (docs/procedures.md)."""
+"""Procedure packs, as folders and as the files that they travel in, and the lexicon (docs/procedures.md)."""
 
 from __future__ import annotations
 
 import tomllib
+import zipfile
+import zlib
 from functools import cache
 from pathlib import Path
+from typing import Annotated, Any
 
-from scrubline.domain.procedure import Procedure
-from scrubline.domain.spans import Entry
+import tomli_w
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+
+from scrubline.domain.errors import FormatError
+from scrubline.domain.procedure import MOST_ENTRIES, MOST_LABELS, Procedure
+from scrubline.domain.spans import Entry, fold
+from scrubline.formats.fields import describe_invalid, read_text
+from scrubline.jobs.writing import whole_file
 from scrubline_resources import ROOT
 
-HEADS = "heads.safetensors"
+PACK, HEADS = "pack.toml", "heads.safetensors"
+SUFFIX = ".scrubline-pack"
+LARGEST_BYTES = {PACK: 1_000_000, HEADS: 100_000_000}
+
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_Names = Annotated[tuple[_Name, ...], Field(max_length=MOST_ENTRIES)]
+_Labels = Annotated[dict[_Name, _Names], Field(max_length=MOST_LABELS)]
+_Terms = Annotated[dict[_Name, _Names], Field(max_length=MOST_ENTRIES)]
+
+
+class _Pack(BaseModel):
+    """A `Procedure`, with its entries in notation."""
+
+    name: _Name
+    also_named: _Names = ()
+    synonyms: _Names = ()
+    background: _Names = ()
+    idle: _Names = ()
+    plural: _Names = ()
+    prompts: tuple[tuple[_Name, _Name], ...] = ()
+    phases: _Labels = {}
+    steps: _Labels = {}
+    descriptions: dict[_Name, Annotated[str, StringConstraints(max_length=500)]] = {}
+    entities: _Terms = {}
+    actions: _Terms = {}
+    activities: _Terms = {}
+    captions: dict[_Name, _Name] = {}
+    remedies: _Terms = {}
 
 
 @cache
 def shipped_packs() -> tuple[Procedure, ...]:
-    return tuple(read_pack(path.parent) for path in sorted(ROOT.glob("procedures/*/pack.toml")))
+    return tuple(read_pack(path.parent) for path in sorted(ROOT.glob(f"procedures/*/{PACK}")))
 
 
 def read_table(path: Path) -> list[list[str]]:
@@ -25,26 +61,67 @@ def read_table(path: Path) -> list[list[str]]:
 
 
 def read_pack(folder: Path) -> Procedure:
-    pack = tomllib.loads((folder / "pack.toml").read_text("utf-8"))
+    try:
+        pack = _validated(tomllib.loads(read_text(folder / PACK)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise FormatError(f"{PACK} is not valid TOML: {error}") from None
+    fields: dict[str, Any] = dict(pack) | {
+        "name": fold(pack.name),
+        "activities": {Entry.parse(pattern): synonyms for pattern, synonyms in pack.activities.items()},
+        "background": tuple(map(Entry.parse, pack.background)),
+        "prompts": tuple((Entry.parse(cause), Entry.parse(response)) for cause, response in pack.prompts),
+    }
+    # Labels are compared in their folded form.
+    fields |= {key: tuple(map(fold, fields[key])) for key in ("also_named", "synonyms", "idle", "plural")}
+    for key in ("phases", "steps", "descriptions", "entities", "actions", "captions"):
+        fields[key] = {fold(label): value for label, value in fields[key].items()}
+        if len(fields[key]) < len(getattr(pack, key)):
+            raise FormatError(f"the procedure's {key} name one thing twice")
+    return Procedure(**fields, heads=folder / HEADS if (folder / HEADS).exists() else None)
 
-    def table(name: str) -> dict[str, tuple[str, ...]]:
-        return {label: tuple(synonyms) for label, synonyms in pack.get(name, {}).items()}
 
-    heads = folder / HEADS
-    return Procedure(
-        name=pack["name"],
-        also_named=tuple(pack.get("also_named", ())),
-        synonyms=tuple(pack.get("synonyms", ())),
-        phases=table("phases"),
-        steps=table("steps"),
-        entities=table("entities"),
-        actions=table("actions"),
-        activities={Entry.parse(pattern): synonyms for pattern, synonyms in table("activities").items()},
-        captions=pack.get("captions", {}),
-        background=tuple(map(Entry.parse, pack.get("background", ()))),
-        idle=tuple(pack.get("idle", ())),
-        remedies=table("remedies"),
-        plural=tuple(pack.get("plural", ())),
-        prompts=tuple((Entry.parse(cause), Entry.parse(response)) for cause, response in pack.get("prompts", ())),
-        heads=heads if heads.exists() else None,
-    )
+def write_pack(procedure: Procedure, heads: bytes | None, folder: Path) -> None:
+    fields = vars(procedure) | {
+        "activities": {pattern.notation: synonyms for pattern, synonyms in procedure.activities.items()},
+        "background": [pattern.notation for pattern in procedure.background],
+        "prompts": [[cause.notation, response.notation] for cause, response in procedure.prompts],
+    }
+    (folder / PACK).write_text(tomli_w.dumps(_validated(fields).model_dump(exclude_defaults=True)), "utf-8")
+    if heads:
+        (folder / HEADS).write_bytes(heads)
+
+
+def write_pack_file(folder: Path, out: Path) -> None:
+    """A zip of the vocabulary and the model, and nothing else. It bears no date."""
+    if out.suffix.lower() != SUFFIX:
+        raise FormatError(f"{out.name} must end in {SUFFIX}")
+    with whole_file(out) as partial, zipfile.ZipFile(partial, "w") as archive:
+        for name in LARGEST_BYTES:
+            if (folder / name).exists():
+                archive.writestr(zipfile.ZipInfo(name), (folder / name).read_bytes(), zipfile.ZIP_DEFLATED)
+
+
+def unpack_pack_file(path: Path, folder: Path) -> Procedure:
+    """Only the two known files are written, under names that the archive has no say in."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {member.filename.rpartition("/")[2]: member for member in archive.infolist()}
+            if PACK not in members:
+                raise FormatError(f"it holds no {PACK}")
+            for name in LARGEST_BYTES.keys() & members.keys():
+                if members[name].file_size > LARGEST_BYTES[name]:
+                    raise FormatError(f"its {name} is larger than {LARGEST_BYTES[name] // 1_000_000} MB")
+                with archive.open(members[name]) as member:
+                    (folder / name).write_bytes(member.read(LARGEST_BYTES[name]))
+        return read_pack(folder)
+    except OSError as error:
+        raise FormatError(f"{path} cannot be read: {error.strerror}") from error
+    except (FormatError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise FormatError(f"{path.name} is not a usable procedure pack: {error}") from error
+
+
+def _validated(fields: dict[str, object]) -> _Pack:
+    try:
+        return _Pack.model_validate(fields)
+    except ValidationError as error:
+        raise describe_invalid(error, "the procedure") from None

@@ -31,14 +31,14 @@ def train(
     loss_at: Callable[[int, random.Random], torch.Tensor],
     steps: int,
     learning_rate: float,
-    checkpoint: Path,
+    checkpoint: Path | None,
     report: Report,
 ) -> None:
     """`loss_at` gets the step and a generator seeded by it, so a resumed run sees the same batches."""
     trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
     optimiser = torch.optim.AdamW(trained.values(), learning_rate, weight_decay=0.01, fused=True)
     first = 0
-    if checkpoint.exists():
+    if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint, device(), weights_only=True)
         model.load_state_dict(saved["weights"], strict=False)
         optimiser.load_state_dict(saved["optimiser"])
@@ -55,9 +55,10 @@ def train(
         optimiser.step()
         optimiser.zero_grad()
         meter.reach(step + 1)
-        if time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+        if checkpoint and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             with whole_file(checkpoint) as partial:
                 torch.save({"weights": trained, "optimiser": optimiser.state_dict(), "step": step + 1}, partial)
             saved_at = time.monotonic()
     model.eval()
-    checkpoint.unlink(missing_ok=True)
+    if checkpoint:
+        checkpoint.unlink(missing_ok=True)

@@ -94,11 +94,10 @@ def evaluate_privacy(data: Path, report: Report) -> str:
 
 
 def train_privacy(data: Path, report: Report) -> None:
-    from scrubline.models.fetch import source_folder
     from scrubline.models.networks import embed_prompts
 
     settings = tomllib.loads(SHIPPED.with_name("settings.toml").read_text("utf-8"))
-    source = source_folder(Role.FRAMES)
+    source = open_pack(Role.PROMPTS).folder
     kinds = ("inside", "people", "outside")
     texts = (embed_prompts(source, [text.lower() for text in settings[kind]]) for kind in kinds)
     SettingHead(fit_probe(read_footage(data, report)), *texts).save(SHIPPED, open_pack(Role.FRAMES), CREDIT)

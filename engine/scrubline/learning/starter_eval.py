@@ -1,87 +1,102 @@
-"""`scrubline eval starter`: the starter recipe, measured on videos that it was not fitted on."""
+"""`scrubline eval starter`: the starter recipe, measured on videos that it was neither fitted on nor chosen by."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from itertools import zip_longest
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score
 
-from scrubline.analysis.actions import PRESENT, triplet_probabilities
-from scrubline.analysis.observations import Observations, observe
-from scrubline.analysis.phases import find_phases
-from scrubline.domain.spans import Entry
-from scrubline.jobs.progress import Meter, Report
+from scrubline.analysis.actions import PRESENT
+from scrubline.analysis.observations import observe
+from scrubline.analysis.phases import segment
+from scrubline.analysis.pipeline import find_spans, origin_of
+from scrubline.domain.case import Case
+from scrubline.domain.intervals import SECOND
+from scrubline.domain.spans import Layer, Track
+from scrubline.formats.case_file import write_case_file
+from scrubline.learning import phase_metrics
+from scrubline.learning.examples import PIECES, by_elapsed_time
 from scrubline.learning.starter import StarterRecipe
-from scrubline.learning.starter_data import FOOTAGE_STEP_US, Video, phases_on_grid
-from scrubline.models.heads import Heads, softmax
-
-PIECES = {"whole video": (0, 1), "first 40 %": (0, 0.4), "last 40 %": (0.6, 1)}
-FRACTIONS = 200
+from scrubline.learning.starter_data import FOOTAGE_STEP_US, Video
+from scrubline.models.algebra import Floats, Mask
+from scrubline.models.heads import Heads
 
 
-def evaluate_starter(recipe: StarterRecipe, report: Report) -> str:
-    """Each fold leaves out one whole video and one video with triplets, from every head."""
-    whole = [video for video in recipe.data.videos if video.is_whole]
-    with_triplets = [video for video in recipe.data.videos if video.triplets]
-    prompts, elapsed = recipe.prompts(), _commonest_by_fraction(recipe)
-    rows: dict[str, list[float]] = defaultdict(list)
-    presences, present, alarms = [], [], []
-    named = labelled = right = 0
+class StarterEvaluation:
+    """Each fold leaves one whole video and one video with triplets out of everything."""
 
-    folds = list(zip_longest(whole, with_triplets))
-    meter = Meter(report, "Fitting and measuring", len(folds))
-    for done, (video, frames) in enumerate(folds, 1):
-        heads = recipe.fit(*prompts, left_out=[one.name for one in (video, frames) if one])
-        if video:
-            assert video.phases is not None
-            seen, steps = observe(heads, video.features), len(video.features)
-            for name, (start, end) in PIECES.items():
-                piece = slice(round(start * steps), round(end * steps))
-                path, _ = find_phases(heads, seen[piece], FOOTAGE_STEP_US)
-                rows[f"Phase accuracy, {name}"].append(float(np.mean(path == video.phases[piece])))
-            guess = elapsed[np.arange(steps) * FRACTIONS // steps]
-            rows["Guess from elapsed fraction"].append(np.mean(guess == video.phases))
-            rows["Frames typical of the procedure"].append(float(seen.typical.mean()))
-            alarms += list((seen.presence[list(video.boxes)] >= PRESENT).any(1) & seen.in_view[list(video.boxes)])
-        if frames:
-            seen = observe(heads, frames.features)
-            presences.append(seen.presence)
-            present += [[name in dict(own) for name in heads.instruments] for own in frames.boxes.values()]
-            for found, truth in zip(_triplets(heads, seen), _true_triplets(frames), strict=True):
-                named, labelled, right = named + len(found), labelled + len(truth), right + len(found & truth)
-        meter.reach(done)
+    def __init__(self, recipe: StarterRecipe) -> None:
+        self._recipe = recipe
+        self._rows: dict[str, list[float]] = defaultdict(list)
+        self._presence: list[tuple[Floats, Mask]] = []
+        self._alarms: list[bool] = []
+        self._phases: list[tuple[float, bool]] = []
+        self._triplets: list[tuple[float, bool]] = []
+        """The confidence of each answer at each frame, and whether it was right."""
 
-    lines = [f"{'':34}{''.join(f'{video.name:>12}' for video in whole)}{'mean':>8}"]
-    lines += [f"{name:34}{''.join(f'{v:12.1%}' for v in own)}{np.mean(own):8.1%}" for name, own in rows.items()]
-    return "\n".join(
-        [
-            *lines,
-            f"Instrument presence mAP: {100 * average_precision_score(present, np.vstack(presences)):.1f}",
-            f"Triplet micro-F1: {200 * right / (named + labelled):.1f}",
-            f"Empty frames in which an instrument is seen: {sum(alarms)} of {len(alarms)}",
-        ]
-    )
+    def run(self, out: Path | None = None) -> str:
+        """The held-out timelines of the whole videos are written to `out` as case files."""
+        videos, chosen = self._recipe.videos, []
+        whole, with_triplets = [v for v in videos if v.is_whole], [v for v in videos if v.has_triplets]
+        for video, frames in zip_longest(whole, with_triplets):
+            training = [one for one in videos if one is not video and one is not frames]
+            heads, selection = self._recipe.fit(training)
+            chosen.append(str(selection.segmenter.scorer.recipe))
+            if video:
+                self._measure_phases(heads, video, training)
+            if video and out:
+                _write_timeline(heads, video, self._recipe.procedure.name, out)
+            if frames:
+                self._measure_actions(heads, frames)
+
+        presence, present = (np.vstack(own) for own in zip(*self._presence, strict=True))
+        labelled = sum(len(set(frame.entries)) for video in with_triplets for frame in video.frames.values())
+        right = sum(right for _, right in self._triplets)
+        errors = [phase_metrics.calibration_error(*np.array(own).T) for own in (self._phases, self._triplets)]
+        return "\n".join(
+            [
+                f"{'':34}{''.join(f'{video.name:>12}' for video in whole)}{'mean':>8}",
+                *(f"{n:34}{''.join(f'{v:12.1%}' for v in own)}{np.mean(own):8.1%}" for n, own in self._rows.items()),
+                f"Chosen inside the folds: {'; '.join(chosen)}",
+                f"Instrument presence mAP: {100 * average_precision_score(present, presence):.1f}",
+                f"Triplet micro-F1: {200 * right / (len(self._triplets) + labelled):.1f}",
+                f"Empty frames in which an instrument is seen: {sum(self._alarms)} of {len(self._alarms)}",
+                f"Calibration error, points: phases {errors[0]:.1f}, actions {errors[1]:.1f}",
+            ]
+        )
+
+    def _measure_phases(self, heads: Heads, video: Video, training: list[Video]) -> None:
+        seen, steps = observe(heads, video.features), len(video.phases)
+        for name, (start, end) in PIECES.items():
+            piece = slice(round(start * steps), round(end * steps))
+            path, sure = segment(
+                heads.segmenters[Track.PHASES], seen.phases[piece], seen.in_view[piece], FOOTAGE_STEP_US
+            )
+            self._rows[f"Phase accuracy, {name}"].append(float(np.mean(path == video.phases[piece])))
+            if len(path) == steps:
+                self._rows["Jaccard"].append(phase_metrics.strict([(video.phases, path)]).jaccard.mean / 100)
+                self._phases += zip(sure, path == video.phases, strict=True)
+        guess = by_elapsed_time(self._recipe.phase_grids(training), steps)
+        self._rows["Guess from elapsed fraction"].append(float(np.mean(guess == video.phases)))
+        empty = seen[np.array(list(video.frames))]
+        self._alarms += list((empty.presence >= PRESENT).any(1) & empty.in_view)
+
+    def _measure_actions(self, heads: Heads, video: Video) -> None:
+        """These frames have gaps, which the nearest frame fills. The timeline is then made as for any video."""
+        assert heads.actions
+        seen, grid = observe(heads, video.features), video.nearest(SECOND)
+        present = [[name in frame.instruments for name in heads.actions.instruments] for frame in video.frames.values()]
+        self._presence.append((seen.presence, np.array(present)))
+        for span in find_spans(heads, seen[grid], SECOND, len(grid) * SECOND)[Track.ACTIONS]:
+            inside = np.flatnonzero((span.start_us <= video.times_us) & (video.times_us < span.end_us)).tolist()
+            self._triplets += [(span.confidence or 0, span.entry in video.frames[frame].entries) for frame in inside]
 
 
-def _commonest_by_fraction(recipe: StarterRecipe) -> NDArray[np.intp]:
-    phases = list(recipe.procedure.phases)
-    grids = [phases_on_grid(f, phases, f.case.duration_us // FRACTIONS, FRACTIONS) for f in recipe.data.timelines]
-    return np.array([np.bincount(column).argmax() for column in np.array(grids).T])
-
-
-def _triplets(heads: Heads, seen: Observations) -> list[set[Entry]]:
-    """These frames are too far apart to decode, so each takes the phase that the head gives it alone."""
-    doing = triplet_probabilities(heads, seen, softmax(seen.phase_logits).argmax(1))
-    entries = heads.entries
-    own = np.array([[entry.subject == name for entry in entries] for name in heads.instruments])
-    return [
-        {entries[choice] for choice in (own * row).argmax(1)[presence >= PRESENT]}
-        for row, presence in zip(doing, seen.presence, strict=True)
-    ]
-
-
-def _true_triplets(video: Video) -> list[set[Entry]]:
-    return [set(entries) for entries in video.triplets.values()]
+def _write_timeline(heads: Heads, video: Video, procedure: str, out: Path) -> None:
+    end_us = len(video.phases) * FOOTAGE_STEP_US
+    found = find_spans(heads, observe(heads, video.features), FOOTAGE_STEP_US, end_us)
+    layers = [Layer(track, origin_of(heads), ((0, end_us),), tuple(spans)) for track, spans in found.items()]
+    write_case_file(out / f"{video.name}.json", Case("", video.name, end_us, procedure), layers)

@@ -21,7 +21,8 @@ class Analysing(LibraryCore):
         """An empty name means none. Changing it drops the last analysis; the next reuses the stored features."""
         with self._changing:
             case = self.case(case)
-            self._store.commit("Set procedure", [intake.with_procedure(case, self._store.layers(case.id), procedure)])
+            edit = intake.with_procedure(case, self._store.layers(case.id), procedure, self.packs())
+            self._store.commit("Set procedure", [edit])
             return self.case(case)
 
     def suggest_procedure(self, case: CaseRef, cancel: threading.Event | None = None) -> str:
@@ -33,7 +34,7 @@ class Analysing(LibraryCore):
         """Blocks until done. Setting `cancel` raises `Cancelled`, and the next run resumes from the stored features."""
         before = self._with_video(case)
         with closing(Worker()) as worker:
-            result = worker.run(analyse_case, report, cancel, before, self.packs(), self.folder / "cache" / "features")
+            result = worker.run(analyse_case, report, cancel, before, self.packs(), self._feature_cache)
         with self._changing:
             now = self.case(before)
             if (now.procedure, now.parts) == (before.procedure, before.parts):

@@ -13,8 +13,8 @@ from scrubline.domain.case import Case
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.spans import fold
-from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.library import intake
+from scrubline.library.shelf import Shelf
 from scrubline.library.timeline import Timeline
 from scrubline.store.cases import CaseStore
 from scrubline.store.database import Database
@@ -32,6 +32,8 @@ def default_folder() -> Path:
 class LibraryCore:
     def __init__(self, folder: AnyPath | None = None) -> None:
         self.folder = Path(folder or default_folder()).absolute()
+        self._shelf = Shelf(self.folder / "procedures")
+        self._feature_cache = self.folder / "cache" / "features"
         self._database = Database(self.folder)
         self._store = CaseStore(self._database)
         self._derived = DerivedStore(self._database)
@@ -76,7 +78,8 @@ class LibraryCore:
         return timeline
 
     def packs(self) -> tuple[Procedure, ...]:
-        return shipped_packs()
+        """The shipped procedures as this library has changed them, then its own."""
+        return self._shelf.packs
 
     def procedures(self) -> list[Procedure]:
         """Those with a pack, then any others that this library's cases name."""

@@ -13,11 +13,10 @@ from scrubline.domain.case import MAX_DURATION_US, Analysis, Case, Part, View
 from scrubline.domain.errors import LibraryError, MediaError
 from scrubline.domain.identity import neutral_name
 from scrubline.domain.intervals import SECOND, clock
-from scrubline.domain.procedure import find_procedure
+from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.returning import is_stripped_from, news
 from scrubline.domain.spans import Layer, fold
 from scrubline.formats.case_file import CaseFile
-from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.library.proposals import Channel, Proposal, Recorded
 from scrubline.library.recorder_names import read_name
 from scrubline.media.container import file_size
@@ -91,10 +90,10 @@ def checked_name(name: str) -> str:
     return tidy
 
 
-def with_procedure(case: Case, layers: Sequence[Layer], procedure: str) -> Edit:
+def with_procedure(case: Case, layers: Sequence[Layer], procedure: str, packs: Sequence[Procedure]) -> Edit:
     """What a model found under another procedure is dropped. Labels stay."""
     procedure = checked_name(procedure) if procedure.strip() else ""
-    old, new = (find_procedure(name, shipped_packs()) for name in (case.procedure, procedure))
+    old, new = (find_procedure(name, packs) for name in (case.procedure, procedure))
     case = replace(case, procedure=new.name if fold(procedure) in new.synonyms else procedure)
     if old.name == new.name:
         return Edit(case, layers)
@@ -105,8 +104,8 @@ def with_procedure(case: Case, layers: Sequence[Layer], procedure: str) -> Edit:
 class Intake:
     """Gathers the edits of one add or import, so that they are committed together or not at all."""
 
-    def __init__(self, store: CaseStore) -> None:
-        self._store = store
+    def __init__(self, store: CaseStore, packs: Sequence[Procedure]) -> None:
+        self._store, self._packs = store, packs
         self._cases = dict(store.cases)
         self._by_key = {key: case.id for case in self._cases.values() for key in _keys(case)}
         self._by_file = {part.content_id: case.id for case in self._cases.values() for part in case.all_parts}
@@ -184,7 +183,7 @@ class Intake:
         duration_us = max(case.duration_us, sum(part.duration_us for part in video.parts))
         case = replace(case, parts=video.parts or case.parts, views=video.views or case.views, duration_us=duration_us)
         edit = self.edits[case.id] = (
-            Edit(case, layers) if procedure is None else with_procedure(case, layers, procedure)
+            Edit(case, layers) if procedure is None else with_procedure(case, layers, procedure, self._packs)
         )
         self._cases[case.id] = edit.case
         self._by_key |= dict.fromkeys(_keys(edit.case), case.id)

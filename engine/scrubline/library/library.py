@@ -7,7 +7,8 @@ from scrubline.library.likeness import Likeness
 from scrubline.library.organising import Organising
 from scrubline.library.recordings import Recordings
 from scrubline.library.searching import Searching
+from scrubline.library.teaching import Teaching
 
 
-class Library(Analysing, Corrections, Documents, Likeness, Organising, Recordings, Searching):
+class Library(Analysing, Corrections, Documents, Likeness, Organising, Recordings, Searching, Teaching):
     """One process at a time may open a library; any of its threads may call it. Failures are `ScrublineError`s."""

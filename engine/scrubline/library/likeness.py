@@ -87,7 +87,7 @@ class Likeness(Organising):
     def _read_looks(self, pack: ModelPack, cancel: threading.Event | None, part: Part) -> Looks | None:
         if cancel and cancel.is_set():
             raise Cancelled("cancelled")
-        return read_looks(part, pack, self.folder / "cache" / "features")
+        return read_looks(part, pack, self._feature_cache)
 
     def _shortlist(
         self, scope: Sequence[Case], vector: Vectors, pack: ModelPack, read: _Read, report: Report

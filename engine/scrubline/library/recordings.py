@@ -43,7 +43,7 @@ class Recordings(Relinking):
         videos = [intake.video_of(grouping.as_one_case(group, from_folder=from_folder)) for group in groups]
         self._recognise(file.part for file in files)
         with self._changing:
-            changes = Intake(self._store)
+            changes = Intake(self._store, self.packs())
             outcomes = [changes.add_video(video, name, procedure) for video in videos]
             if procedure is None:
                 changes.drop_unchanged()
@@ -72,7 +72,7 @@ class Recordings(Relinking):
     def add_cases(self, proposals: Sequence[Proposal], procedure: str | None = None) -> list[Outcome]:
         """As one step to undo. Does not analyse."""
         with self._changing:
-            changes = Intake(self._store)
+            changes = Intake(self._store, self.packs())
             return self._commit("Add", changes, [changes.add_proposal(one, procedure) for one in proposals])
 
     def import_files(
@@ -87,7 +87,7 @@ class Recordings(Relinking):
         self._recognise(part for _, video in files for part in video.parts)
         with self._changing:
             into = case if case is None or (isinstance(case, str) and not self._named(case)) else self.case(case)
-            changes, outcomes = Intake(self._store), []
+            changes, outcomes = Intake(self._store, self.packs()), []
             for file, video in files:
                 outcomes.append(changes.import_file(file, video, into))
                 into = into and outcomes[-1].case

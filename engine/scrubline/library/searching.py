@@ -57,5 +57,5 @@ class Searching(LibraryCore):
         from scrubline.search.engine import SearchEngine
 
         with self._changing:
-            self._engine = self._engine or SearchEngine(self._store, self._derived, self.folder / "cache")
+            self._engine = self._engine or SearchEngine(self._store, self._derived, self.packs, self.folder / "cache")
             return self._engine

@@ -15,7 +15,14 @@ from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
 from scrubline.models import people
 from scrubline.models.frames import SIDE
-from scrubline.models.networks import FrameNetwork, TextNetwork, load_language_model, load_text_encoder, merge_adapter
+from scrubline.models.networks import (
+    FrameNetwork,
+    TextNetwork,
+    load_language_model,
+    load_prompt_encoder,
+    load_text_encoder,
+    merge_adapter,
+)
 from scrubline.models.packs import Role
 from scrubline.models.people_network import PeopleNetwork
 
@@ -31,6 +38,14 @@ def build_frames(source: Path, out: Path) -> int:
     quantizer.model.save_model_to_file(str(out / "model.onnx"))
     network.tower.half().save_pretrained(out)
     return int(network.tower.config.hidden_size)
+
+
+def build_prompts(source: Path, out: Path) -> int:
+    """The frame encoder's text tower."""
+    tower, tokenizer = load_prompt_encoder(source)
+    tower.half().save_pretrained(out)
+    tokenizer.save_pretrained(out)
+    return int(tower.config.hidden_size)
 
 
 def build_text(source: Path, out: Path) -> int:
@@ -111,4 +126,5 @@ BUILDERS = {
     Role.PLANNER: build_planner,
     Role.LETTERING: build_lettering,
     Role.PEOPLE: build_people,
+    Role.PROMPTS: build_prompts,
 }

@@ -49,12 +49,16 @@ class TextNetwork(nn.Module):
         return nn.functional.normalize((states * mask[..., None]).sum(1), dim=-1)
 
 
+def load_prompt_encoder(folder: Path) -> tuple[Any, Any]:
+    tower = transformers.SiglipTextModel.from_pretrained(folder, local_files_only=True, dtype=torch.float32)
+    return tower, transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True)
+
+
 def embed_prompts(folder: Path, prompts: list[str]) -> NDArray[np.float32]:
     """Unit vectors from the frame encoder's text tower, which analysis itself never loads."""
-    tower = transformers.SiglipTextModel.from_pretrained(folder, local_files_only=True)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, local_files_only=True)
+    tower, tokenizer = load_prompt_encoder(folder)
     with torch.inference_mode():
-        output = tower(**tokenizer(prompts, padding="max_length", max_length=64, return_tensors="pt"))
+        output = tower(**tokenizer(prompts, padding="max_length", max_length=64, truncation=True, return_tensors="pt"))
     return nn.functional.normalize(output.pooler_output, dim=-1).numpy()
 
 

@@ -26,6 +26,7 @@ class Role(StrEnum):
     PLANNER = "planner"
     LETTERING = "lettering"
     PEOPLE = "people"
+    PROMPTS = "prompts"
 
     @property
     def shipped(self) -> Path:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from scrubline.domain.procedure import Procedure, find_procedure
-from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.search.grounding import Grounder, Known
 from scrubline.search.scoring import Embed
 from scrubline.search.wording import Wordings
@@ -15,6 +14,9 @@ from scrubline.store.cases import CaseStore
 from scrubline.store.derived import DerivedStore
 
 NAMES_A_PROCEDURE = 0.6
+
+Packs = Callable[[], Sequence[Procedure]]
+"""The packs as they are now. The case store's revision rises when they change."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,10 @@ class Group:
 
 
 class Catalogue:
-    def __init__(self, cases: CaseStore, store: DerivedStore, embed_labels: Embed, embed: Embed) -> None:
-        self._cases, self._store = cases, store
+    def __init__(self, cases: CaseStore, store: DerivedStore, packs: Packs, embed_labels: Embed, embed: Embed) -> None:
+        self._cases, self._store, self._packs = cases, store, packs
         self._grounder = lru_cache(64)(
-            lambda name, known: Grounder(find_procedure(name, shipped_packs()), dict(known), embed_labels, embed)
+            lambda name, known, wording: Grounder(find_procedure(name, self._packs()), dict(known), embed_labels, embed)
         )
         self._whole = lru_cache(1)(lambda revision: self._read(None))
 
@@ -42,7 +44,7 @@ class Catalogue:
         groups = self._whole(self._cases.revision) if case_ids is None else self._read(case_ids)
         if not procedure_words or (case_ids is not None and len(case_ids) == 1):
             return list(groups.values())
-        procedures = {pack.name: pack for pack in shipped_packs()} | {n: one.procedure for n, one in groups.items()}
+        procedures = {pack.name: pack for pack in self._packs()} | {n: one.procedure for n, one in groups.items()}
         wordings = Wordings([(one.name, *one.also_named, *one.synonyms) for one in procedures.values()])
         fits = dict(zip(procedures, wordings.explained(wordings.mend(procedure_words)).sum(1), strict=True))
         best = max(fits.values())
@@ -52,12 +54,14 @@ class Catalogue:
         """It knows the labels of all the procedure's cases, in scope or not."""
         name = group.procedure.name
         whole = self._whole(self._cases.revision).get(name, group)
-        return self._grounder(name, tuple((known, known in whole.guesses) for known in whole.known))
+        return self._grounder(
+            name, tuple((known, known in whole.guesses) for known in whole.known), repr(whole.procedure)
+        )
 
     def _read(self, case_ids: Collection[str] | None) -> dict[str, Group]:
         groups: dict[str, Group] = {}
         for name, track, entry, guessed in self._store.vocabulary(case_ids):
-            procedure = find_procedure(name, shipped_packs())
+            procedure = find_procedure(name, self._packs())
             group = groups.setdefault(procedure.name, Group(procedure, set(), {}, set()))
             group.names.add(name)
             group.known[track, entry] = guessed and group.known.get((track, entry), True)

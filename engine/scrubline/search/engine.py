@@ -14,11 +14,10 @@ from scrubline.domain.episodes import Episode
 from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
 from scrubline.domain.plan import Edit, Mention, Plan, Ref, plain_words
 from scrubline.domain.procedure import find_procedure
-from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.models.packs import Role, open_pack
 from scrubline.search.answers import Answer, Hit
-from scrubline.search.catalogue import Catalogue
+from scrubline.search.catalogue import Catalogue, Packs
 from scrubline.search.dialogue import apply_turn
 from scrubline.search.language import LIBRARY_WIDE, Language
 from scrubline.search.matching import Match, Matcher
@@ -70,9 +69,9 @@ def check_question(words: str) -> None:
 class SearchEngine:
     """Searches take turns. Models load on first use."""
 
-    def __init__(self, cases: CaseStore, store: DerivedStore, cache: Path) -> None:
+    def __init__(self, cases: CaseStore, store: DerivedStore, packs: Packs, cache: Path) -> None:
         self.cases, self.store, self.language = cases, store, Language()
-        self._turn = threading.Lock()
+        self._packs, self._turn = packs, threading.Lock()
         pack = open_pack(Role.TEXT)
         self._indices = labels, passages = [
             TextIndex(cache / f"{name}-{pack.key}.hnsw", pack.width, self.language.embed)
@@ -80,7 +79,7 @@ class SearchEngine:
         ]
         self._passages = PassageSearch(store, passages)
         self._embed_all = lru_cache(256)(self.language.embed)
-        self._catalogue = Catalogue(cases, store, labels.vectors, self._embed)
+        self._catalogue = Catalogue(cases, store, packs, labels.vectors, self._embed)
         self._indexed_at, self._closed = -1, False
 
     def warm_up(self, cancel: threading.Event | None) -> None:
@@ -156,7 +155,7 @@ class SearchEngine:
         cases = self.cases.cases
         if any(case_id not in cases for case_id in scope or ()):
             raise LibraryError("the case is no longer in the library")
-        names = {find_procedure(cases[case_id].procedure, shipped_packs()).name for case_id in scope or ()}
+        names = {find_procedure(cases[case_id].procedure, self._packs()).name for case_id in scope or ()}
         return names.pop() if len(names) == 1 and all(names) else LIBRARY_WIDE
 
     @contextmanager
@@ -187,7 +186,8 @@ class SearchEngine:
         self, plan: Plan, context: Context, scope: Scope, passages: list[Scored], matchers: list[Matcher]
     ) -> tuple[Answer, list[Match]]:
         matches, names = self._match(plan, matchers)
-        hits, matches = rank(plan, context.topic, matches, passages, any(names), self.cases.cases, context.rejected)
+        cases, packs = self.cases.cases, self._packs()
+        hits, matches = rank(plan, context.topic, matches, passages, any(names), cases, packs, context.rejected)
         if matches or any(names):
             parts = plan_parts(plan, matches[0].names if matches else names)
         else:

@@ -11,8 +11,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.intervals import SECOND, overlap
 from scrubline.domain.passages import PassageKind
 from scrubline.domain.plan import Edit, Plan, Selector
-from scrubline.domain.procedure import find_procedure
-from scrubline.formats.procedure_pack import shipped_packs
+from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.search.answers import Hit
 from scrubline.search.matching import Match
 from scrubline.search.similarity import Scored
@@ -42,6 +41,7 @@ def rank(
     passages: Sequence[Scored],
     grounded: bool,
     cases: Mapping[str, Case],
+    packs: Sequence[Procedure],
     rejected: Sequence[Hit],
 ) -> tuple[list[Hit], list[Match]]:
     """The hits, best first, and the matches behind them: none if the first hit is a passage."""
@@ -60,7 +60,7 @@ def rank(
 
     ranked = sorted((match for match in matches if match.found.episode.case_id in cases), key=order)
     found: list[tuple[Hit, Match | None]] = [
-        (_hit(match, ranked[0], cases), match) for match in ranked[: 5 * MOST_HITS]
+        (_hit(match, ranked[0], cases, packs), match) for match in ranked[: 5 * MOST_HITS]
     ]
 
     least = LEAST_FOR_OFF_TOPIC if plan.edit == Edit.NONE else LEAST_FOR_TEXT
@@ -86,10 +86,10 @@ def rank(
     return hits, [match for match in behind if match and behind[0]]
 
 
-def _hit(match: Match, best: Match, cases: Mapping[str, Case]) -> Hit:
+def _hit(match: Match, best: Match, cases: Mapping[str, Case], packs: Sequence[Procedure]) -> Hit:
     episode, anchors, _ = match.found
     case = cases[episode.case_id]
-    title = describe(episode.entry, find_procedure(case.procedure, shipped_packs()))
+    title = describe(episode.entry, find_procedure(case.procedure, packs))
     if match.is_gap:
         title = f"between {' and '.join(anchor.entry.text for anchor in anchors)}" if anchors else "the whole case"
     origin = min((one.origin for one in (episode, *anchors)), key=lambda kind: kind.rank)

@@ -26,6 +26,8 @@ NEARBY_WEIGHT = 0.2
 UNKNOWN_WORD = 0.3
 """The weight of a word that no label explains, against 1 for a word that one does."""
 NAMED = 0.85
+SYNONYM_SIMILARITY = 0.35
+"""The least for words that a label's synonyms account for. The encoder has never heard a hospital's own terms."""
 TOUCHED = 0.5
 FIELD_COST = 0.015
 ACTOR_AS_OBJECT = 0.75
@@ -70,7 +72,7 @@ class Scorer:
         total = np.maximum(by_term.max(0), UNKNOWN_WORD).sum() or 1
         wording = by_pattern.sum(1) / total
         said, imagined = self._embed([mention.words, Entry.parse(mention.imagined).text or mention.words])
-        similarity = self._vectors @ said
+        similarity = np.maximum(self._vectors @ said, np.where(wording > NAMED, SYNONYM_SIMILARITY, -1))
         # What a small planner imagines is often wild, so it may speak for a pattern but not against one.
         scores = WORDING_WEIGHT * wording + SIMILARITY_WEIGHT * similarity - self._costs
         scores += IMAGINED_WEIGHT * np.maximum(similarity, self._vectors @ imagined)

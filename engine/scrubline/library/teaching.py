@@ -1,0 +1,180 @@
+"""Procedures: editing them, teaching them from labelled cases, and moving them between libraries."""
+
+from __future__ import annotations
+
+import tempfile
+import threading
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from scrubline.analysis.guessing import guess_phases
+from scrubline.analysis.pipeline import check_heads
+from scrubline.domain.case import Analysis, Case
+from scrubline.domain.checks import Check, rank_checks
+from scrubline.domain.errors import LibraryError
+from scrubline.domain.procedure import Procedure, find_procedure
+from scrubline.domain.spans import Span, resolve
+from scrubline.domain.teaching import (
+    LEAST_CASES,
+    LEAST_COVERED,
+    TAUGHT_TRACKS,
+    Assignment,
+    LabelledCase,
+    Lesson,
+    teachable,
+)
+from scrubline.formats.procedure_pack import unpack_pack_file, write_pack, write_pack_file
+from scrubline.jobs.progress import Report, ignore_progress
+from scrubline.jobs.worker import Worker
+from scrubline.learning import jobs
+from scrubline.learning.phase_table import PhaseEvaluation
+from scrubline.library import intake
+from scrubline.library.core import AnyPath, CaseRef, LibraryCore
+from scrubline.library.shelf import Record
+
+TEACHING_SECONDS = 60
+MOST_CASES = 200
+"""Of a procedure's labelled cases with video, and again of those without, the newest this many are learned from."""
+MOST_CHECKED = 50
+
+
+class Teaching(LibraryCore):
+    def procedure(self, name: str) -> Procedure:
+        """By any of its names. One without a pack has a name alone."""
+        return find_procedure(intake.checked_name(name), self.packs())
+
+    def cases_of(self, procedure: str) -> list[Case]:
+        """Newest first."""
+        name, packs = self.procedure(procedure).name, self.packs()
+        names = {one for one in {case.procedure for case in self.cases()} if find_procedure(one, packs).name == name}
+        return [case for case in reversed(self.cases()) if case.procedure in names]
+
+    def labelled_cases(self, procedure: str) -> list[LabelledCase]:
+        """What Teach would learn from: never a model's guess."""
+        found: dict[bool, list[LabelledCase]] = {True: [], False: []}
+        for case in self.cases_of(procedure):
+            if len(own := found[bool(case.parts)]) < MOST_CASES and (labelled := self._labelled(case)).layers:
+                own.append(labelled)
+        return found[True] + found[False]
+
+    def save_procedure(self, procedure: Procedure) -> Procedure:
+        """Make a procedure, or change its vocabulary. Its model stays."""
+        with self._changing:
+            name = self.procedure(procedure.name).name
+            kept = self._shelf.record(name) or Record("")
+            self._put(replace(procedure, name=name), self._shelf.own_heads(name), replace(kept, change="Edit"))
+            return self.procedure(name)
+
+    def teach(
+        self,
+        procedure: str,
+        report: Report = ignore_progress,
+        cancel: threading.Event | None = None,
+        *,
+        seconds: float = TEACHING_SECONDS,
+    ) -> Lesson:
+        """Learn from the labelled cases, and adopt what is better. `seconds` limits how long networks are tried."""
+        assignment = self._assignment(procedure, seconds)
+        name = assignment.procedure.name
+        before = self._shelf.own_heads(name)
+        with closing(Worker()) as worker:
+            lesson, heads = worker.run(jobs.teach, report, cancel, assignment)
+        with self._changing:
+            if self._shelf.own_heads(name) != before:
+                raise LibraryError("the procedure's model was changed meanwhile; teach it again")
+            if heads:
+                passed = {verdict.track: verdict for verdict in lesson.verdicts if verdict.adopted}
+                self._put(self.procedure(name), heads, Record("Teach", {**assignment.earlier, **passed}))
+            self._shelf.keep_lesson(lesson)
+        return lesson
+
+    def last_lesson(self, procedure: str) -> Lesson | None:
+        return self._shelf.lesson(self.procedure(procedure).name)
+
+    def last_procedure_change(self, procedure: str) -> str | None:
+        """What `go_back` would take back: "Teach", "Edit" or "Import"."""
+        record = self._shelf.record(self.procedure(procedure).name)
+        return record.change if record else None
+
+    def go_back(self, procedure: str) -> str:
+        """Take back the last change to a procedure. Timelines stay as they are until they are analysed again."""
+        with self._changing:
+            if not (change := self.last_procedure_change(procedure)):
+                raise LibraryError(f"{procedure} has not been taught or changed in this library")
+            self._shelf.go_back(self.procedure(procedure).name)
+            self._store.revision += 1
+            return change
+
+    def cases_to_reanalyse(self, procedure: str) -> list[Case]:
+        """The analysed cases in which a better model would show."""
+        analysed = (case for case in self.cases_of(procedure) if case.parts and case.analysis != Analysis.NOT_RUN)
+        return [case for case in analysed if any(self._labelled(case).share(track) < 1 for track in TAUGHT_TRACKS)]
+
+    def suggest_checks(self, procedure: str) -> list[Check]:
+        """Among the newest cases, what to label or confirm next, best first."""
+        with self._changing:
+            cases = [case for case in self.cases_of(procedure) if case.parts][:MOST_CHECKED]
+            layers = [self._store.layers(case.id) for case in cases]
+        return rank_checks([(case, resolve(own)) for case, own in zip(cases, layers, strict=True)])
+
+    def guess_phases(
+        self, case: CaseRef, report: Report = ignore_progress, cancel: threading.Event | None = None
+    ) -> list[Span]:
+        """From the phases' descriptions alone, as an aid to labelling. Nothing is stored, so search never sees it."""
+        case = self._with_video(case)
+        procedure = find_procedure(case.procedure, self.packs())
+        if len(procedure.phases) < 2:
+            raise LibraryError("guessing needs the case to have a procedure that lists two or more phases")
+        with closing(Worker()) as worker:
+            return worker.run(guess_phases, report, cancel, case, procedure, self._feature_cache)
+
+    def evaluate_phases(
+        self, procedure: str, trial: jobs.PhaseTrial, report: Report = ignore_progress, *, seconds: float = 0
+    ) -> PhaseEvaluation:
+        """Teach on some labelled cases and test on the others, in turn. Nothing is adopted."""
+        with closing(Worker()) as worker:
+            return worker.run(jobs.evaluate_phases, report, None, self._assignment(procedure, seconds), trial)
+
+    def export_procedure(self, procedure: str, out: AnyPath) -> None:
+        """Its vocabulary and model: no frame, case, name or date."""
+        pack = self.procedure(procedure)
+        if pack not in self.packs():
+            raise LibraryError(f"{procedure} has no pack yet; edit or teach it first")
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            write_pack(pack, pack.heads.read_bytes() if pack.heads else None, Path(folder))
+            write_pack_file(Path(folder), Path(out))
+
+    def import_procedure(self, path: AnyPath) -> Procedure:
+        """It takes the place of the procedure of its name, until `go_back`. One without a model keeps the present."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder, closing(Worker()) as worker:
+            pack = unpack_pack_file(Path(path), Path(folder))
+            if pack.heads:
+                worker.run(check_heads, ignore_progress, None, pack)
+            with self._changing:
+                name = self.procedure(pack.name).name
+                kept = None if pack.heads else self._shelf.record(name)
+                heads = pack.heads.read_bytes() if pack.heads else self._shelf.own_heads(name)
+                self._put(replace(pack, name=name), heads, Record("Import", kept.verdicts if kept else {}))
+        return self.procedure(name)
+
+    def _put(self, procedure: Procedure, heads: bytes | None, record: Record) -> None:
+        self._shelf.put(procedure, heads, record)
+        self._store.revision += 1  # Search and captions take their words from the packs.
+
+    def _labelled(self, case: Case) -> LabelledCase:
+        with self._changing:
+            return LabelledCase.of(case, self._store.layers(case.id))
+
+    def _assignment(self, procedure: str, seconds: float) -> Assignment:
+        pack, cases = self.procedure(procedure), self.labelled_cases(procedure)
+        if not self.cases_of(procedure):
+            raise LibraryError(f"no case in the library has the procedure {procedure!r}")
+        if not teachable(cases):
+            ready = max(sum(own.is_fair_test(track) for own in cases) for track in TAUGHT_TRACKS)
+            raise LibraryError(
+                f"teaching needs at least {LEAST_CASES} cases with video that are {LEAST_COVERED:.0%} or more labelled "
+                f"or confirmed, and {pack.name} has {ready}"
+            )
+        record = self._shelf.record(pack.name) or Record("")
+        return Assignment(pack, self._shelf.shipped(pack.name), cases, record.verdicts, self._feature_cache, seconds)
