@@ -13,8 +13,8 @@ from scrubline.formats.procedure_pack import read_pack
 from scrubline.media.picture import bounding_box, find_picture
 from scrubline.media.probe import probe
 from scrubline.media.recording import Recording
-from scrubline.models.frames import FrameEncoder, Precision
 from scrubline.models.algebra import unit
+from scrubline.models.frames import FrameEncoder, Precision
 from scrubline.models.heads import Heads
 from scrubline.models.packs import Role
 from scrubline_resources import STARTER_PACK
