@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from PySide6.QtCore import QObject, Signal
 
 from scrubline.domain.case import Analysis, Case
+from scrubline.domain.errors import Cancelled
 from scrubline.jobs.progress import Progress
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.workspace import Workspace
+
+WAITING = Progress("Waiting for its turn")
 
 
 class Stage(Enum):
@@ -37,12 +43,27 @@ class Analyses(QObject):
         self._workspace = workspace
         self._statuses: dict[str, Status] = {}
         self._tasks: dict[str, Task] = {}
+        self._next, self._cores = threading.Lock(), threading.Lock()
         self._suggesting: tuple[str, Task] | None = None
         self.suggestions: dict[str, str | None] = {}
         """By case: the likeliest procedure, empty if none fits, or None if looking failed."""
         workspace.state.library_changed.connect(self._forget_removed)
         workspace.state.case_changed.connect(self._suggest)
         self._suggest()
+
+    @contextmanager
+    def turn(self, task: Task) -> Iterator[None]:
+        """Whatever runs models and stores features does so alone. Whoever waits goes before the next in a queue."""
+        _acquire(self._next, task)
+        try:
+            _acquire(self._cores, task)
+        finally:
+            self._next.release()
+        try:
+            task.report(Progress("Starting"))
+            yield
+        finally:
+            self._cores.release()
 
     def status(self, case: Case) -> Status:
         is_bare = case.parts and case.analysis == Analysis.NOT_RUN and not case.import_keys
@@ -92,8 +113,8 @@ class Analyses(QObject):
             return
 
         def work(task: Task) -> None:
-            task.report(Progress("Starting"))
-            self._workspace.library.analyse(case, task.report, task.cancelled)
+            with self.turn(task):
+                self._workspace.library.analyse(case, task.report, task.cancelled)
 
         def settle(status: Status | None) -> None:
             if self._tasks.get(case.id) is task:
@@ -150,3 +171,9 @@ class Analyses(QObject):
             failed=lambda _: keep(None),  # Analysis meets the same fault, and reports it.
         )
         self._suggesting = case.id, task
+
+
+def _acquire(lock: threading.Lock, task: Task) -> None:
+    while not lock.acquire(timeout=0.1):
+        if task.cancelled.is_set():
+            raise Cancelled("cancelled")

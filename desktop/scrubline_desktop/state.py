@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
 from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
-from scrubline.domain.intervals import SECOND, Range
-from scrubline.domain.spans import Span, Track
+from scrubline.domain.intervals import SECOND, Range, RangeSet
+from scrubline.domain.spans import OriginKind, Span, Track
 from scrubline.library import Timeline
 from scrubline.search.answers import Hit
 
@@ -26,6 +27,7 @@ class Page(Enum):
     REVIEW = auto()
     LIBRARY = auto()
     COMPARE = auto()
+    TEACH = auto()
 
 
 class Tone(Enum):
@@ -38,6 +40,14 @@ class Tone(Enum):
 class Notice:
     text: str
     tone: Tone = Tone.DONE
+
+
+class Guess(NamedTuple):
+    """A phase guessed from its description. It is no span, so nothing can store, search or edit it."""
+
+    start_us: int
+    end_us: int
+    label: str
 
 
 def moment(hit: Hit) -> tuple[str, int, int]:
@@ -68,6 +78,7 @@ class ViewState(QObject):
     view_changed = Signal()
     """Also emitted with `case_changed`."""
     hits_changed = Signal()
+    guesses_changed = Signal()
     activity_changed = Signal()
     noticed = Signal(Notice)
 
@@ -97,6 +108,7 @@ class ViewState(QObject):
         self.person = ""
         """Who is making changes, if they have said."""
         self._segments: list[Span] = []
+        self._guesses: dict[str, tuple[str, Sequence[Span]]] = {}
         self.hits: tuple[Hit, ...] = ()
         self.selected_hit: Hit | None = None
         self.activity = ""
@@ -252,6 +264,22 @@ class ViewState(QObject):
     def set_marks(self, marks: Range | None) -> None:
         self.marks = marks
         self.marks_changed.emit()
+
+    def set_guesses(self, case_id: str, procedure: str, spans: Sequence[Span]) -> None:
+        self._guesses[case_id] = procedure, spans
+        self.guesses_changed.emit()
+
+    def open_guesses(self) -> list[Guess]:
+        """The open case's, wherever nobody has labelled a phase."""
+        timeline = self.timeline
+        procedure, spans = self._guesses.get(timeline.case.id if timeline else "", ("", ()))
+        if not timeline or not spans or procedure != timeline.procedure.name:
+            return []
+        labelled = RangeSet()
+        for span in timeline.spans(Track.PHASES):
+            if span.origin.kind != OriginKind.MODEL:
+                labelled.add(span.range)
+        return [Guess(*piece, span.entry.label) for span in spans for piece in labelled.outside(span.range)]
 
     def set_hits(self, hits: Sequence[Hit]) -> None:
         self.hits, self.selected_hit = tuple(hits), None

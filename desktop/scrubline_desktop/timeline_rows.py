@@ -22,6 +22,7 @@ from scrubline.domain.spans import Entry, OriginKind, Span, Track, fold
 from scrubline.library import Timeline
 from scrubline.search.answers import Hit
 from scrubline_desktop import theme
+from scrubline_desktop.state import Guess
 
 UNSURE_BELOW = 0.5
 
@@ -38,7 +39,7 @@ class Look(Enum):
 
 
 HIT_LOOKS = (Look.HIT, Look.CHOSEN_HIT, Look.ALTERNATIVE)
-Item = Span | Hit | Episode
+Item = Span | Hit | Episode | Guess
 
 
 class Style(NamedTuple):
@@ -143,6 +144,28 @@ def label_rows(timeline: Timeline, earlier: Sequence[Row] = ()) -> list[Row]:
         by_subject[folded(span.entry.subject)].append(span)
     rows += [make(sentence_case(subject), 14, Track.ACTIONS, spans) for subject, spans in by_subject.items()]
     return [row for row in rows if row.items or row.empty]
+
+
+def guess_rows(guesses: Sequence[Guess], procedure: Procedure) -> list[Row]:
+    def words(index: int) -> tuple[str, tuple[str, ...]]:
+        start_us, end_us, label = guesses[index]
+        source = "Guessed from its description, and not saved. Y accepts it"
+        return f"? {sentence_case(label)}", (sentence_case(label), clocks(start_us, end_us), source)
+
+    styles = [Style(theme.label_colour(guess.label, procedure).name(), Look.UNSURE) for guess in guesses]
+    return [Row("Rough guess", 24, guesses, styles, words)] if guesses else []
+
+
+def ribbon(spans: Sequence[Span], procedure: Procedure) -> Row:
+    """Phases or steps, apart from any timeline."""
+
+    @cache
+    def style(label: str, origin: OriginKind) -> Style:
+        look = Look.GUESSED if origin == OriginKind.MODEL else Look.LABELLED
+        return Style(theme.label_colour(label, procedure).name(), look)
+
+    styles = [style(span.entry.label, span.origin.kind) for span in spans]
+    return Row("", 0, spans, styles, lambda index: _words(spans[index], procedure))
 
 
 def hit_rows(hits: Sequence[Hit], chosen: Hit | None, case_id: str) -> list[Row]:

@@ -19,6 +19,7 @@ from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.commands.spec import Command
+from scrubline_desktop.commands.teach import TeachCommand
 from scrubline_desktop.commands.window import PageCommand, PanelCommand
 from scrubline_desktop.comparing.documents import Documents
 from scrubline_desktop.editing.operations import Editing
@@ -32,6 +33,8 @@ from scrubline_desktop.shell.keyboard import is_typing
 from scrubline_desktop.shell.pages import Destination, Pages, Rail
 from scrubline_desktop.shell.review import ReviewPage
 from scrubline_desktop.state import Page, ViewState
+from scrubline_desktop.teaching.guessing import GuessBar, Guessing
+from scrubline_desktop.teaching.operations import Teaching
 from scrubline_desktop.watching.captions import CaptionsPane
 from scrubline_desktop.watching.commentary import Commentary
 from scrubline_desktop.watching.floating import FloatingControls
@@ -51,6 +54,7 @@ from scrubline_desktop.workspace import Workspace
 if TYPE_CHECKING:
     from scrubline_desktop.browsing.page import LibraryPage
     from scrubline_desktop.comparing.page import ComparePage
+    from scrubline_desktop.teaching.page import TeachPage
 
 _NEED_THE_CHAT = {*SearchCommand, CaseCommand.SEARCH_THESE} - {SearchCommand.ESCAPE}
 _TABS = {"Cases": PanelCommand.CASES, "Search": PanelCommand.SEARCH, "Captions": PanelCommand.CAPTIONS}
@@ -68,6 +72,8 @@ class Window(QMainWindow):
     organising: Organising
     exporting: Exporting
     documents: Documents
+    teaching: Teaching
+    guessing: Guessing
     timeline: TimelinePanel
     chat: Chat
     captions: CaptionsPane
@@ -86,11 +92,13 @@ class Window(QMainWindow):
         state = self.state = self.workspace.state
         self.player = Player(self.workspace)
         self.analyses = Analyses(self.workspace)
-        self.intake = Intake(self.workspace, self)
+        self.teaching = Teaching(self.workspace, self.analyses, self)
+        self.intake = Intake(self.workspace, self, self.teaching.import_packs)
         self.editing = Editing(self.workspace, self)
         self.organising = Organising(self.workspace, self)
         self.exporting = Exporting(self.workspace, self)
         self.documents = Documents(self.workspace, self)
+        self.guessing = Guessing(self.workspace, self.analyses, self.editing)
         actions = self.commands = build_menus(self, self._run)
 
         self.welcome = Welcome(actions)
@@ -98,6 +106,7 @@ class Window(QMainWindow):
         self.header = CaseHeader(state, self.organising, actions)
         self.procedure_bar = ProcedureBar(state, self.analyses)
         self.analysis_bar = AnalysisBar(state, self.analyses)
+        self.guess_bar = GuessBar(state, self.guessing, actions)
         self._cues = Cues(state)
         self.video = Screen(state, self.player, self._cues, actions)
         self.commentary = Commentary(state, self._cues)
@@ -107,13 +116,14 @@ class Window(QMainWindow):
         self.captions = CaptionsPane(state)
         self.editing.attach(self.video)
         above = (self.header, self.procedure_bar, self.analysis_bar)
-        below = (self.commentary, self.transport, self.timeline)
+        below = (self.commentary, self.transport, self.guess_bar, self.timeline)
         self.review = ReviewPage(self.case_list, above, self.video, below, (self.chat, self.captions))
 
         destinations = {
             Page.REVIEW: Destination(PageCommand.REVIEW, lambda: self.review),
             Page.LIBRARY: Destination(CaseCommand.LIBRARY, lambda: self.library_page),
             Page.COMPARE: Destination(DocumentCommand.COMPARE, lambda: self.compare_page),
+            Page.TEACH: Destination(TeachCommand.PAGE, lambda: self.teach_page),
         }
         self._pages, self.rail = Pages(destinations), Rail(state, destinations, actions)
         self._pages.addWidget(self.welcome)
@@ -150,6 +160,12 @@ class Window(QMainWindow):
         from scrubline_desktop.comparing.page import ComparePage
 
         return ComparePage(self.workspace, self.player, self.commands)
+
+    @cached_property
+    def teach_page(self) -> TeachPage:
+        from scrubline_desktop.teaching.page import TeachPage
+
+        return TeachPage(self.workspace, self.teaching, self.commands)
 
     @cached_property
     def floating(self) -> FloatingControls:
@@ -231,7 +247,8 @@ class Window(QMainWindow):
         return self.video if page is self.review else page
 
     def _show_page(self) -> None:
-        page = self._pages.get(self.state.page) if self.state.cases else self.welcome
+        has_content = self.state.cases or self.state.page == Page.TEACH
+        page = self._pages.get(self.state.page) if has_content else self.welcome
         if self._pages.currentWidget() is not page or not self.isVisible():
             self.set_full_screen(False)
             self._pages.setCurrentWidget(page)

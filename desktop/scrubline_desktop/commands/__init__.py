@@ -8,6 +8,7 @@ from scrubline_desktop.commands.pictures import PictureCommand
 from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.commands.spec import Command
+from scrubline_desktop.commands.teach import GuessCommand, TeachCommand
 from scrubline_desktop.commands.window import PageCommand, PanelCommand, WindowCommand
 
 _FAMILIES: tuple[type[Command], ...] = (
@@ -16,6 +17,8 @@ _FAMILIES: tuple[type[Command], ...] = (
     CaseCommand,
     PictureCommand,
     DocumentCommand,
+    TeachCommand,
+    GuessCommand,
     PanelCommand,
     PlayCommand,
     EditCommand,
@@ -25,5 +28,5 @@ _FAMILIES: tuple[type[Command], ...] = (
 
 COMMANDS = [command for family in _FAMILIES for command in family]
 
-REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand}
+REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *GuessCommand}
 """These act on what the review page shows, so they are off on the other pages."""

@@ -23,6 +23,7 @@ class Menu(StrEnum):
     LIBRARY = "&Library"
     PLAY = "&Play"
     SEARCH = "&Search"
+    TEACH = "&Teach"
     HELP = "&Help"
 
 

@@ -22,7 +22,7 @@ def _appearance(title: str, choice: Qt.ColorScheme) -> Spec:
 
 
 class PageCommand(Command):
-    REVIEW = Spec(Menu.VIEW, "Review", "Ctrl+1", lambda w: w.state.show_page(Page.REVIEW))
+    REVIEW = Spec(Menu.VIEW, "Review", "Ctrl+1", lambda w: w.state.show_page(Page.REVIEW), always)
 
 
 class PanelCommand(Command):

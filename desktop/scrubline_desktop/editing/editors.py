@@ -113,8 +113,10 @@ class EntryEditor(Dialog):
 
 
 def pack_actions(procedure: Procedure) -> list[Entry]:
-    """The pack's words, to offer after those in use. A pack does not say which of its entities are instruments."""
-    entities = [Entry("", name, "", name) for name in procedure.entities]
+    """The pack's words, to offer after those in use."""
+    acting = procedure.instruments
+    entities = [Entry(subject=name) for name in acting]
+    entities += [Entry(object=name) for name in sorted(procedure.entities, key=acting.__contains__)]
     return [*procedure.activities, *entities, *(Entry(action=name) for name in procedure.actions)]
 
 

@@ -20,7 +20,7 @@ from scrubline.library import Timeline
 from scrubline.library.corrections import NOUNS
 from scrubline_desktop.editing.editors import EntryEditor, likely_next, pack_actions
 from scrubline_desktop.editing.sketch import Sketch
-from scrubline_desktop.state import Tone
+from scrubline_desktop.state import Guess, Tone
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.workspace import Workspace
 
@@ -104,6 +104,10 @@ class Editing(QObject):
             self._ask(f"New {NOUNS[track]}", clocks(start_us, end_us) if end_us else when, track, guess, save)
 
         self._when_saved(ask)
+
+    def adopt(self, guess: Guess) -> None:
+        if case := self._state.case:
+            self._save(case, partial(self._library.add_span, case, Track.PHASES, *guess))
 
     def rename(self) -> None:
         def ask(case: Case, span: Span) -> None:

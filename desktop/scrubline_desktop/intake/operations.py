@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from scrubline.domain.case import Case
 from scrubline.domain.errors import FormatError
 from scrubline.formats.fields import read_text
+from scrubline.formats.procedure_pack import SUFFIX
 from scrubline.library import Outcome, Proposal, Survey
 from scrubline.library.folders import seems_video, walk
 from scrubline.library.sample import add_sample
@@ -26,8 +27,8 @@ _SIDECAR_DEPTH = 3
 
 
 class Intake:
-    def __init__(self, workspace: Workspace, window: QWidget) -> None:
-        self._workspace, self._window = workspace, window
+    def __init__(self, workspace: Workspace, window: QWidget, take_packs: Callable[[list[Path]], object]) -> None:
+        self._workspace, self._window, self._take_packs = workspace, window, take_packs
         self._library, self._state = workspace.library, workspace.state
         self._finder = Finder(workspace, window)
 
@@ -44,8 +45,10 @@ class Intake:
         self._finder.ask()
 
     def take(self, paths: Sequence[Path]) -> None:
-        """Videos, case files and folders, in any mix."""
-        self._workspace.tasks.run(Lane.CHANGES, lambda _: _sort_out(paths), lambda found: self._import(*found))
+        """Videos, case files, procedure packs and folders, in any mix."""
+        self._take_packs([path for path in paths if path.suffix.lower() == SUFFIX])
+        rest = [path for path in paths if path.suffix.lower() != SUFFIX]
+        self._workspace.tasks.run(Lane.CHANGES, lambda _: _sort_out(rest), lambda found: self._import(*found))
 
     def add_sample(self) -> None:
         self._workspace.change(lambda task: add_sample(self._library, task.report), self._watch, "Drawing the sample")

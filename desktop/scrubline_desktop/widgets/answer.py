@@ -7,6 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from scrubline.domain.procedure import find_procedure
 from scrubline.search.answers import Answer, Hit
 from scrubline_desktop.state import moment
 from scrubline_desktop.widgets.basics import ProgressLine, Text, button, column, discard, restyle, row
@@ -29,6 +30,7 @@ class Exchange(QWidget):
 
     def __init__(self, workspace: Workspace, question: str, most_cards: int, *, by_frame: bool) -> None:
         super().__init__()
+        self._packs = workspace.library.packs
         self._tasks, self._state = workspace.tasks, workspace.state
         self.question, self.by_frame = question, by_frame
         self.answer: Answer | None = None
@@ -136,7 +138,7 @@ class Exchange(QWidget):
             if self._cards.indexOf(card) != index:
                 self._cards.removeWidget(card)
                 self._cards.insertWidget(index, card)
-            card.show_hit(hit, index + 1, self._state.cases[hit.case_id])
+            card.show_hit(hit, index + 1, find_procedure(self._state.cases[hit.case_id].procedure, self._packs()))
             card.reject.setVisible(self.changeable)
             card.show()
             self.cards.append(card)

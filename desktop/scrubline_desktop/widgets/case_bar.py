@@ -91,6 +91,7 @@ class ProcedureBar(QFrame):
         self._state, self._analyses = state, analyses
         self._asked_about: str | None = None
         self._chosen = False
+        self._listed: list[str] = []
         self.choice = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.choice.setAccessibleName("Procedure")
         self.choice.setItemDelegate(QStyledItemDelegate(self.choice))  # The default one ignores the style sheet.
@@ -131,9 +132,12 @@ class ProcedureBar(QFrame):
             return
         if self._asked_about != case.id:
             self._asked_about, self._chosen = case.id, False
-            self.choice.clear()
-            self.choice.addItems([*self._state.procedures, NO_PROCEDURE])
             self.for_all.setChecked(False)
+        if (names := [*self._state.procedures, NO_PROCEDURE]) != self._listed:
+            self._listed, typed = names, self.choice.currentText()
+            self.choice.clear()
+            self.choice.addItems(names)
+            self.choice.setEditText(typed)
         suggestion = case.suggested_procedure or self._analyses.suggestions.get(case.id)
         if not self._chosen:
             likeliest = case.procedure or suggestion or ("" if suggestion is None else NO_PROCEDURE)

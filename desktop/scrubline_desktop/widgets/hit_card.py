@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from scrubline.domain.captions import describe, sentence_case
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import SECOND, clock, clocks
-from scrubline.domain.procedure import find_procedure
-from scrubline.formats.procedure_pack import shipped_packs
+from scrubline.domain.procedure import Procedure
 from scrubline.search.answers import Hit
 from scrubline_desktop import theme
 from scrubline_desktop.commands.case import CaseCommand
@@ -118,10 +117,10 @@ class HitCard(QFrame):
         self.setLayout(column(top, self._anchors, foot, spacing=4, margins=(6, 6, 4, 3)))
         self._loading = self._load_thumbnail(case, tasks) if case.parts else None
 
-    def show_hit(self, hit: Hit, number: int, case: Case) -> None:
+    def show_hit(self, hit: Hit, number: int, procedure: Procedure) -> None:
         self.hit = hit
         title, times = sentence_case(hit.title), clocks(hit.start_us, hit.end_us)
-        origin, anchors = hit.origin.wording, _anchor_lines(hit, case)
+        origin, anchors = hit.origin.wording, _anchor_lines(hit, procedure)
         is_long = len(title) > _LONGEST_TITLE
         self.thumbnail.set_number(number)
         self._title.setText(title[:_LONGEST_TITLE].rsplit(" ", 1)[0] + "\u2026" if is_long else title)
@@ -170,9 +169,8 @@ class HitCard(QFrame):
         )
 
 
-def _anchor_lines(hit: Hit, case: Case) -> list[str]:
+def _anchor_lines(hit: Hit, procedure: Procedure) -> list[str]:
     """An anchor's origin is told where it is not the hit's."""
-    procedure = find_procedure(case.procedure, shipped_packs())
     return [
         f"Related to: {describe(anchor.entry, procedure)}, at\u00a0{clock(anchor.start_us)}"
         + (f" ({anchor.origin.wording.lower()})" if anchor.origin != hit.origin else "")

@@ -15,7 +15,7 @@ from scrubline_desktop.timeline.overview import Overview
 from scrubline_desktop.timeline.painting import fill
 from scrubline_desktop.timeline.tracks import Tracks
 from scrubline_desktop.timeline.zoom import Zoom
-from scrubline_desktop.timeline_rows import Look, Row, hit_rows, label_rows
+from scrubline_desktop.timeline_rows import Look, Row, guess_rows, hit_rows, label_rows
 from scrubline_desktop.widgets.basics import Text, action_button, column, frame, row
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
@@ -83,6 +83,7 @@ class TimelinePanel(QFrame):
         editing.changed.connect(self._reveal)
         state.timeline_changed.connect(self._read)
         state.hits_changed.connect(self._arrange)
+        state.guesses_changed.connect(self._arrange)
         state.library_changed.connect(self._name_redo)
         self._read()
         self._name_redo()
@@ -165,6 +166,7 @@ class TimelinePanel(QFrame):
     def _arrange(self) -> None:
         state = self._state
         rows = hit_rows(state.hits, state.selected_hit, state.timeline.case.id) if state.timeline else []
+        rows += guess_rows(state.open_guesses(), state.timeline.procedure) if state.timeline else []
         rows += self._labels
         self.tracks.set_rows(rows)
         looks = {Look.HIT if style.look == Look.CHOSEN_HIT else style.look for one in rows for style in one.styles}

@@ -13,6 +13,7 @@ Synonyms = Mapping[str, tuple[str, ...]]
 MOST_LABELS = 200
 MOST_ENTRIES = 1000
 """Of phases or steps, and of different actions, that one procedure's model can tell apart."""
+LONGEST_DESCRIPTION = 500
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Procedure:
     """What each phase looks like, for guessing phases before any case is labelled."""
     heads: Path | None = None
     """The file of heads that recognise its phases and actions in video, if any have been trained."""
+    instruments: tuple[str, ...] = ()
+    """The entities that perform actions."""
 
     def is_background(self, entry: Entry) -> bool:
         """Whether an action merely accompanies the work, like an instrument that is only in view."""

@@ -13,7 +13,7 @@ import tomli_w
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from scrubline.domain.errors import FormatError
-from scrubline.domain.procedure import MOST_ENTRIES, MOST_LABELS, Procedure
+from scrubline.domain.procedure import LONGEST_DESCRIPTION, MOST_ENTRIES, MOST_LABELS, Procedure
 from scrubline.domain.spans import Entry, fold
 from scrubline.formats.fields import describe_invalid, read_text
 from scrubline.jobs.writing import whole_file
@@ -38,10 +38,11 @@ class _Pack(BaseModel):
     background: _Names = ()
     idle: _Names = ()
     plural: _Names = ()
+    instruments: _Names = ()
     prompts: tuple[tuple[_Name, _Name], ...] = ()
     phases: _Labels = {}
     steps: _Labels = {}
-    descriptions: dict[_Name, Annotated[str, StringConstraints(max_length=500)]] = {}
+    descriptions: dict[_Name, Annotated[str, StringConstraints(max_length=LONGEST_DESCRIPTION)]] = {}
     entities: _Terms = {}
     actions: _Terms = {}
     activities: _Terms = {}
@@ -72,7 +73,9 @@ def read_pack(folder: Path) -> Procedure:
         "prompts": tuple((Entry.parse(cause), Entry.parse(response)) for cause, response in pack.prompts),
     }
     # Labels are compared in their folded form.
-    fields |= {key: tuple(map(fold, fields[key])) for key in ("also_named", "synonyms", "idle", "plural")}
+    fields |= {
+        key: tuple(map(fold, fields[key])) for key in ("also_named", "synonyms", "idle", "plural", "instruments")
+    }
     for key in ("phases", "steps", "descriptions", "entities", "actions", "captions"):
         fields[key] = {fold(label): value for label, value in fields[key].items()}
         if len(fields[key]) < len(getattr(pack, key)):

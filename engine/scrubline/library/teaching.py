@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import tempfile
 import threading
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +16,7 @@ from scrubline.domain.case import Analysis, Case
 from scrubline.domain.checks import Check, rank_checks
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.procedure import Procedure, find_procedure
-from scrubline.domain.spans import Span, resolve
+from scrubline.domain.spans import Span, Track, fold, resolve, spans_of
 from scrubline.domain.teaching import (
     LEAST_CASES,
     LEAST_COVERED,
@@ -28,6 +30,7 @@ from scrubline.formats.procedure_pack import unpack_pack_file, write_pack, write
 from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.learning import jobs
+from scrubline.learning.labels import in_one_spelling, vocabulary
 from scrubline.learning.phase_table import PhaseEvaluation
 from scrubline.library import intake
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
@@ -57,6 +60,36 @@ class Teaching(LibraryCore):
             if len(own := found[bool(case.parts)]) < MOST_CASES and (labelled := self._labelled(case)).layers:
                 own.append(labelled)
         return found[True] + found[False]
+
+    def model_source(self, procedure: str) -> str:
+        """Where its model came from: "no model", "as shipped", "taught" or "imported"."""
+        pack = self.procedure(procedure)
+        if pack.heads in (None, self._shelf.shipped(pack.name).heads):
+            return "as shipped" if pack.heads else "no model"
+        record = self._shelf.record(pack.name)
+        return "taught" if record and record.verdicts else "imported"
+
+    def model_digests(self) -> dict[str, str]:
+        """By procedure. One changes when, and only when, its model does."""
+        with self._changing:
+            return {one.name: hashlib.sha256(one.heads.read_bytes()).hexdigest() for one in self.packs() if one.heads}
+
+    def draft_procedure(self, procedure: str) -> Procedure:
+        """To edit and save. One that has no vocabulary yet is given that of its cases' labels."""
+        pack = self.procedure(procedure)
+        if pack.phases or pack.steps or pack.entities or pack.actions:
+            return pack
+        cases = in_one_spelling(self.labelled_cases(procedure), pack)
+        entries = {span.entry for own in cases for span in spans_of(own.layers, Track.ACTIONS)}
+        instruments = _terms(sorted(entry.subject for entry in entries))
+        return replace(
+            pack,
+            phases=_terms(vocabulary(cases, Track.PHASES)),
+            steps=_terms(vocabulary(cases, Track.STEPS)),
+            entities=instruments | _terms(sorted(entry.object for entry in entries)),
+            instruments=tuple(instruments),
+            actions=_terms(sorted(entry.action for entry in entries)),
+        )
 
     def save_procedure(self, procedure: Procedure) -> Procedure:
         """Make a procedure, or change its vocabulary. Its model stays."""
@@ -178,3 +211,7 @@ class Teaching(LibraryCore):
             )
         record = self._shelf.record(pack.name) or Record("")
         return Assignment(pack, self._shelf.shipped(pack.name), cases, record.verdicts, self._feature_cache, seconds)
+
+
+def _terms(labels: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    return {fold(label): () for label in labels if fold(label)}

@@ -1,0 +1,1 @@
+"""Editing procedures, teaching them, and guessing phases before there is a model."""
