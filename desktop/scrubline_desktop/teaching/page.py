@@ -46,7 +46,9 @@ class TeachPage(QWidget):
         self._shown: object = None
         self._shown_name = ""
         self.standing: Standing | None = None
-        self.list = QListWidget(objectName="shelves", accessibleName="Procedures")
+        self.list = QListWidget()
+        self.list.setObjectName("shelves")
+        self.list.setAccessibleName("Procedures")
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.currentRowChanged.connect(lambda at: teaching.choose(list(self._sources)[at]))
         OwnKeys(self.list, Qt.Key.Key_Up, Qt.Key.Key_Down)
