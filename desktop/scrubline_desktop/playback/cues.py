@@ -39,6 +39,7 @@ class Cues(QObject):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state)
         self._state = state
+        self._tracks: dict[Track, tuple[list[Span], SpanIndex]] = {}
         state.timeline_changed.connect(self._read)
         state.playhead_moved.connect(self._follow)
         self._read()
@@ -47,12 +48,18 @@ class Cues(QObject):
         return [span for span in self._now if span.track == track]
 
     def _read(self) -> None:
-        layers = self._state.timeline.layers if self._state.timeline else ()
-        self._index = SpanIndex(span for layer in layers for span in layer.spans)
-        self._now = self._index.at(self._state.playhead_us)
+        """An edit leaves most tracks as they were, and they keep their index."""
+        for track in Track:
+            spans = self._state.timeline.spans(track) if self._state.timeline else []
+            if track not in self._tracks or spans != self._tracks[track][0]:
+                self._tracks[track] = spans, SpanIndex(spans)
+        self._now = self._at_playhead()
         self.changed.emit()
 
+    def _at_playhead(self) -> list[Span]:
+        return [span for _, index in self._tracks.values() for span in index.at(self._state.playhead_us)]
+
     def _follow(self) -> None:
-        before, self._now = self._now, self._index.at(self._state.playhead_us)
+        before, self._now = self._now, self._at_playhead()
         if self._now != before:
             self.changed.emit()

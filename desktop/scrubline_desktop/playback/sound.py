@@ -84,9 +84,9 @@ class Sound:
 
 
 def load_sound() -> None:
-    """Ahead of the first play, which loading Qt Multimedia would hold up."""
+    """Ahead of the first play, which loading Qt Multimedia and finding the device would hold up."""
     with suppress(ImportError):
-        import_module("PySide6.QtMultimedia")
+        import_module("PySide6.QtMultimedia").QMediaDevices.defaultAudioOutput()
 
 
 def _open_sink() -> QAudioSink | None:

@@ -136,6 +136,7 @@ class CaseList(QFrame):
         )
         total, position = len(self._state.cases), scrolled.value()
         self._model.replace(cases)
+        self.view.viewport().update()
         self._count.setText(f"{total:,}" if len(cases) == total else f"{len(cases):,} of {total:,}")
         scrolled.setValue(position)
         self._select()
@@ -188,6 +189,9 @@ class _Cases(QAbstractListModel):
         self.rows: dict[str, int] = {}
 
     def replace(self, cases: list[Case]) -> None:
+        if [case.id for case in cases] == list(self.rows):  # A reset would have every row laid out again.
+            self.cases = cases
+            return
         self.beginResetModel()
         self.cases, self.rows = cases, {case.id: number for number, case in enumerate(cases)}
         self.endResetModel()
