@@ -16,8 +16,9 @@ from scrubline.search.answers import Hit
 from scrubline_desktop.browsing.forms import Details, ask_collection, ask_details, ask_name, counted
 from scrubline_desktop.browsing.playthrough import Playthrough
 from scrubline_desktop.browsing.strips import Strips
-from scrubline_desktop.state import Page, Tone, hit_clip
+from scrubline_desktop.state import Page, hit_clip
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
+from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.workspace import Workspace
 
 P = ParamSpec("P")
@@ -126,7 +127,7 @@ class Organising(QObject):
         """Add this result to a collection, or with none, what is marked, chosen or playing."""
         clip = hit_clip(hit) if hit else self._state.clip_in_use()
         if not clip:
-            self._state.notify("Mark the start and the end of the clip first, with I and O.", Tone.WARNING)
+            hint(self._state, "Mark the start and the end of the clip first, with I and O.")
             return
         case = self._state.cases[clip.case_id]
         clip = replace(clip, end_us=min(clip.end_us, case.duration_us))

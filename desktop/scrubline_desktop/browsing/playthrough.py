@@ -6,8 +6,9 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFrame
 
 from scrubline.domain.collection import Collection, Excerpt
-from scrubline_desktop.state import Page, Tone, ViewState
+from scrubline_desktop.state import Page, ViewState
 from scrubline_desktop.widgets.basics import DOT, Glyph, Line, button, icon_button, row
+from scrubline_desktop.widgets.toasts import hint
 
 
 class Playthrough(QObject):
@@ -32,7 +33,7 @@ class Playthrough(QObject):
         state = self._state
         playable = self._playable(collection, range(position, len(collection.excerpts)))
         if not playable:
-            state.notify("There is nothing to play: these clips are of cases without video.", Tone.WARNING)
+            hint(state, "There is nothing to play: these clips are of cases without video.")
             return
         clip = collection.excerpts[playable[0]]
         self.collection = None  # So that the steps below are not taken for the user's.

@@ -20,8 +20,9 @@ from scrubline.library import Timeline
 from scrubline.library.corrections import NOUNS
 from scrubline_desktop.editing.editors import EntryEditor, likely_next, pack_actions
 from scrubline_desktop.editing.sketch import Sketch
-from scrubline_desktop.state import Guess, Tone
+from scrubline_desktop.state import Guess
 from scrubline_desktop.tasks import Lane
+from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -128,7 +129,7 @@ class Editing(QObject):
                 self._save(case, partial(self._library.merge_spans, case, span, other))
             else:
                 side = "before" if edge == Edge.START else "after"
-                self._state.notify(f"There is no {NOUNS[span.track]} {side} this one to merge it with.", Tone.WARNING)
+                hint(self._state, f"There is no {NOUNS[span.track]} {side} this one to merge it with.")
 
         self._on_span(merge)
 
@@ -275,7 +276,7 @@ class Editing(QObject):
             if span:
                 act(timeline.case, span)
             else:
-                self._state.notify("Click a span on the timeline first.", Tone.WARNING)
+                hint(self._state, "Click a span on the timeline first.")
 
         self._when_saved(run, nudging=nudging)
 

@@ -9,7 +9,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Stroke
-from scrubline_desktop.state import Tone
+from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Exporting:
         if excerpts:
             self._preview("reel", excerpts)
         else:
-            self._state.notify("There are no clips with video to save.", Tone.WARNING)
+            hint(self._state, "There are no clips with video to save.")
 
     def _preview(self, noun: str, excerpts: Sequence[Excerpt], drawing: Sequence[Stroke] = ()) -> None:
         from scrubline_desktop.exporting.dialog import ExportDialog

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from scrubline.domain.captions import COMPOSED, describe, sentence_case
-from scrubline.domain.spans import OriginKind, Track
+from scrubline.domain.spans import OriginKind, Span, Track
 from scrubline_desktop import theme
 from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.state import ViewState
@@ -23,8 +23,8 @@ class Commentary(QWidget):
         self._colour: QColor | None = None
         self._has_actions = False
         self.phase, self.twin, self.caption = Line(style="strong"), Line(), Line(style="small")
-        self._origin = Text(style="small")
-        self._top, self._bottom = row(self.phase, None, self._origin, spacing=10), row(self.caption)
+        self.origin = Text(style="small")
+        self._top, self._bottom = row(self.phase, None, self.origin, spacing=10), row(self.caption)
         self.setLayout(column(self._top, self._bottom, spacing=2, margins=(30, 6, 16, 6)))
         self.setFixedHeight(50)
         state.timeline_changed.connect(self._arrange)
@@ -69,6 +69,13 @@ class Commentary(QWidget):
         self.twin.setText(sentence_case("; ".join(clauses)) or nothing)
         self.twin.setVisible(bool(nothing) or self._has_actions)
         self.caption.setText(DOT.join(spoken + written))
-        guessed = any(span.origin.kind == OriginKind.MODEL for span in stages + actions)
-        self._origin.setText(OriginKind.MODEL.wording if guessed else "")
+        self.origin.setText(_guesses(stages, actions))
         self.update()
+
+
+def _guesses(stages: list[Span], actions: list[Span]) -> str:
+    """It stands beside the phase, so it must not seem to call a person's phase a guess."""
+    stage, action = (any(span.origin.kind == OriginKind.MODEL for span in spans) for spans in (stages, actions))
+    if action and stages and not stage:
+        return f"Actions: {OriginKind.MODEL.wording.lower()}"
+    return OriginKind.MODEL.wording if stage or action else ""

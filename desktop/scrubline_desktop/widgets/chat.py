@@ -17,7 +17,6 @@ from scrubline_desktop import theme
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.search import SearchCommand
-from scrubline_desktop.state import Tone
 from scrubline_desktop.widgets.answer import Exchange
 from scrubline_desktop.widgets.basics import (
     Glyph,
@@ -33,9 +32,11 @@ from scrubline_desktop.widgets.basics import (
 )
 from scrubline_desktop.widgets.hit_card import HitCard
 from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.widgets.transcript import Transcript
 from scrubline_desktop.workspace import Workspace
 
+_MOST_SAMPLED = 1000
 _LONGEST_EXAMPLE = 40
 
 
@@ -163,7 +164,7 @@ class Chat(QFrame):
     def search_by_frame(self) -> None:
         state = self._state
         if state.view:
-            state.notify("Only the main view is analysed. Switch to it to search by frame.", Tone.WARNING)
+            hint(state, "Only the main view is analysed. Switch to it to search by frame.")
         elif self._shown and state.case:
             state.set_playing(False)
             self._shown.search_by_frame(state.case, state.playhead_us)
@@ -184,7 +185,7 @@ class Chat(QFrame):
         in_use = [card for card in cards if card.hasFocus()]
         in_use += [card for card in cards if card.hit is self._state.selected_hit]
         if not in_use:
-            self._state.notify("Choose a result first.", Tone.WARNING)
+            hint(self._state, "Choose a result first.")
         return next(iter(in_use), None)
 
     def _enter_answer(self, down: bool) -> None:
@@ -258,7 +259,8 @@ class Chat(QFrame):
 def _examples(timeline: Timeline) -> list[str]:
     """Questions made from the case's own labels, so that each has an answer."""
     labels = list(dict.fromkeys(span.entry.label for span in timeline.spans(Track.PHASES, Track.STEPS)))
-    entries = dict.fromkeys(span.entry for span in timeline.spans(Track.ACTIONS))
+    actions = timeline.spans(Track.ACTIONS)
+    entries = dict.fromkeys(span.entry for span in actions[:: 1 + len(actions) // _MOST_SAMPLED])
     work = [describe(entry, timeline.procedure) for entry in entries if not timeline.procedure.is_background(entry)]
     questions = [
         *labels[len(labels) // 3 :][:1],

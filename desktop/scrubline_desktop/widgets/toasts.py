@@ -1,6 +1,8 @@
-"""Messages that float over the picture. Good news fades; warnings and errors stay until they are closed."""
+"""Messages that float over the picture. Good news and hints fade; warnings and errors stay until they are closed."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
@@ -16,6 +18,16 @@ _ICONS = {
 _MOST = 3
 _FADE_MS = 5000
 _WIDTH = 460
+
+
+@dataclass(frozen=True)
+class _Hint(Notice):
+    tone: Tone = Tone.WARNING
+
+
+def hint(state: ViewState, text: str) -> None:
+    """Say why a command did nothing. Nothing was lost, so the message need not wait to be closed."""
+    state.noticed.emit(_Hint(text))
 
 
 class Toasts(QWidget):
@@ -50,7 +62,7 @@ class Toasts(QWidget):
     def _add(self, notice: Notice) -> None:
         self._remove(notice)
         if len(self._shown) == _MOST:
-            self._remove(min(self._shown, key=lambda shown: shown.tone != Tone.DONE))
+            self._remove(min(self._shown, key=_stays))
         close = icon_button("close", "Close", lambda: self._remove(notice))
         layout = row(
             Glyph(*_ICONS[notice.tone]), Text(notice.text, wrap=True), close, spacing=10, margins=(14, 6, 6, 6)
@@ -59,7 +71,7 @@ class Toasts(QWidget):
         toast = self._shown[notice] = frame(layout, "toast")
         self._list.addWidget(toast)
         toast.show()
-        if notice.tone == Tone.DONE:
+        if not _stays(notice):
             QTimer.singleShot(_FADE_MS, toast, lambda: self._remove(notice))
         self._arrange()
 
@@ -79,3 +91,7 @@ class Toasts(QWidget):
         top = corner.y() - self._clearance - height - 12
         self.setGeometry(corner.x() + (self._anchor.width() - width) // 2, top, width, height)
         self.raise_()
+
+
+def _stays(notice: Notice) -> bool:
+    return notice.tone != Tone.DONE and not isinstance(notice, _Hint)

@@ -22,11 +22,11 @@ from scrubline.search.conversation import (
 from scrubline.search.conversation import Exchange as Record
 from scrubline.search.engine import Scope
 from scrubline.search.parts import Part
-from scrubline_desktop.state import Tone
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.answer import FIRST_HITS, Exchange
 from scrubline_desktop.widgets.basics import button, column, discard, frame, scrolling
 from scrubline_desktop.widgets.chips import is_same_part
+from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.workspace import Workspace
 
 RECENT = 3
@@ -182,7 +182,7 @@ class Transcript(QWidget):
         if exchange.changeable:
             self._search(reject_question(hit), reject, by_frame=exchange.by_frame)
         else:
-            self._workspace.state.notify("A result can be taken out of the latest answer only.", Tone.WARNING)
+            hint(self._workspace.state, "A result can be taken out of the latest answer only.")
 
     def _search(self, question: str, search: Search, *, by_frame: bool = False) -> None:
         """It waits for any search under way, since it may build on that one."""
