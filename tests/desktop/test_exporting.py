@@ -103,3 +103,35 @@ def test_a_reel_hides_what_is_outside_the_body(user, library, shared, models, tm
     user.wait(lambda: dialog.preview.picture and not pixels_of(dialog.preview.picture.image).any())
     assert save(user, dialog, tmp_path / "out.mp4") == "reel.mp4"
     assert [pixels.max() > 10 for _, pixels in decode(tmp_path / "out.mp4")] == [True, False]
+
+
+def test_what_cannot_be_previewed_cannot_be_saved_until_it_can(user, library, video, tmp_path):
+    open_video(user, library, video)
+    user.state.set_marks((2 * SECOND, 9 * SECOND))
+    user.press("Ctrl+Shift+S")
+    dialog = as_recorded(user)
+    screening, content = dialog.preview.screening, video.read_bytes()
+    dialog.preview.close()
+    video.write_bytes(b"")
+    dialog.preview.set_screening(screening)
+    user.wait(dialog.problem.isVisible)
+    assert not dialog.save.isEnabled()
+    video.write_bytes(content)
+    user.wait(lambda: dialog.save.isEnabled() and dialog.preview.picture)
+    assert not dialog.problem.isVisible()
+    user.press("Esc")
+
+
+def test_saving_starts_where_the_last_export_went_and_not_among_the_recordings(user, library, video, tmp_path):
+    open_video(user, library, video)
+    (slides := tmp_path / "slides").mkdir()
+    user.press("Ctrl+S")
+    save(user, as_recorded(user), slides / "one.png")
+    user.press("Ctrl+O")
+    picker = user.dialog(QFileDialog)
+    picker.setDirectory(str(video.parent))
+    picker.reject()
+    user.activate()
+    user.press("Ctrl+S")
+    user.click(as_recorded(user).save)
+    assert user.dialog(QFileDialog).directory().path() == str(slides)

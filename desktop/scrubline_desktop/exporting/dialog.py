@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QDialog, QLineEdit, QWidget
 
@@ -28,6 +28,8 @@ from scrubline_desktop.workspace import Workspace
 
 T = TypeVar("T")
 
+_RETRY_MS = 1000
+
 
 class ExportDialog(QDialog):
     """`noun` is "still", "clip" or "reel". Save is possible only for the screening that is on show."""
@@ -38,6 +40,8 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self._workspace, self._noun, self._excerpts, self._drawing = workspace, noun, tuple(excerpts), drawing
         self._task: Task | None = None
+        self._blind = False
+        """The preview could not be read, and what cannot be seen is not saved."""
         self._checked: dict[tuple[Excerpt, ...], Screening] = {}
         self.setWindowTitle(f"Save {noun}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -57,7 +61,8 @@ class ExportDialog(QDialog):
         self.canvas.changed.connect(self._mark)
         self.with_drawing.toggled.connect(self._mark)
         self.as_recorded.toggled.connect(self._check)
-        self.preview.failed.connect(self._complain)
+        self.preview.failed.connect(self._lose_sight)
+        self.preview.shown.connect(self._regain_sight)
         for field in (self.start, self.end):
             field.textEdited.connect(self._withdraw)
             field.editingFinished.connect(self._check)
@@ -159,7 +164,7 @@ class ExportDialog(QDialog):
         return (replace(self._excerpts[0], start_us=start_us, end_us=end_us),)
 
     def _show(self, screening: Screening | None, message: str = "") -> None:
-        self.canvas.message = message
+        self.canvas.message, self._blind = message, False
         self.preview.set_screening(screening)
         self.findings.setText("\n".join(screening.summary()) if screening else "Not checked yet.")
         self.problem.hide()
@@ -171,10 +176,21 @@ class ExportDialog(QDialog):
         screening = self.preview.screening
         self._progress.hide()
         silent = "No metadata is saved." if self._noun == "still" else "No sound or metadata is saved."
-        self._stage.setText(f"{silent} The check can miss things: look before you share.")
-        self.save.setEnabled(bool(screening and not screening.shows_nothing))
+        risk = "The picture is not checked" if self.as_recorded.isChecked() else "The check can miss things"
+        self._stage.setText(f"{silent} {risk}: look before you share.")
+        self.save.setEnabled(bool(screening and not screening.shows_nothing and not self._blind))
         self._choices.setEnabled(True)
         self.canvas.setEnabled(True)
+
+    def _lose_sight(self, cause: str) -> None:
+        self._blind = True
+        self.save.setEnabled(False)
+        self._complain(cause)
+        QTimer.singleShot(_RETRY_MS, self, self._mark)  # The drive that holds the file may come back.
+
+    def _regain_sight(self) -> None:
+        if self._blind and not self._task:
+            self._show(self.preview.screening)
 
     def _complain(self, cause: str) -> None:
         self.canvas.message = "No preview"

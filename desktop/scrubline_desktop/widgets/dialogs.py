@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
 
 from scrubline_desktop.widgets.basics import Item, Text, button, column, row
 
@@ -56,11 +56,22 @@ def pick_files(parent: QWidget, title: str, kinds: str, picked: Callable[[list[P
 
 
 def pick_destination(parent: QWidget, title: str, kinds: str, name: str, picked: Callable[[Path], object]) -> None:
+    """It starts where the last file was saved, and not among the recordings that were last added."""
+    app, places = QApplication.instance(), QStandardPaths.StandardLocation
+    assert app
+
+    def accepted() -> None:
+        out = Path(dialog.selectedFiles()[0])
+        app.setProperty("saved_in", str(out.parent))
+        picked(out)
+
+    folders = (app.property("saved_in"), QStandardPaths.writableLocation(places.DocumentsLocation))
     dialog = _file_dialog(parent, title, kinds)
+    dialog.setDirectory(next((one for one in folders if one and Path(one).is_dir()), str(Path.home())))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(name).suffix)
     dialog.selectFile(name)
-    dialog.accepted.connect(lambda: picked(Path(dialog.selectedFiles()[0])))
+    dialog.accepted.connect(accepted)
     dialog.open()
 
 
