@@ -2,6 +2,7 @@ import csv
 import json
 
 import pytest
+from PySide6.QtPdfWidgets import QPdfView
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolTip
 
@@ -147,3 +148,24 @@ def test_a_report_and_the_times_of_many_cases(user, tmp_path):
     save(user, user.dialog(Preview), tmp_path / "times.csv")
     rows = csv.DictReader((tmp_path / "times.csv").read_text("utf-8-sig").splitlines())
     assert [row["phase: preparation"] for row in rows] == ["6", "6"]
+
+
+def test_a_report_is_read_by_keyboard_and_is_not_made_twice(user, tmp_path):
+    user.open(write_case(tmp_path))
+    user.press("Ctrl+Shift+E")
+    preview = user.dialog(Preview)
+    report, bar = user.wait(lambda: preview.document), preview.findChild(QPdfView).verticalScrollBar()
+    user.wait(bar.maximum)
+    user.press("PgDown")
+    assert bar.value()
+    user.click(preview.tabs, preview.tabs.tabRect(1).center())
+    user.click(preview.tabs, preview.tabs.tabRect(0).center())
+    assert preview.document is report
+
+
+def test_a_report_says_how_far_the_check_of_its_stills_has_come(user, video, models, tmp_path):
+    user.open(write_case(tmp_path, video=video.name))
+    user.press("Ctrl+Shift+E")
+    preview = user.dialog(Preview)
+    user.wait(lambda: "%" in preview.message.text(), 60)
+    user.press("Esc")

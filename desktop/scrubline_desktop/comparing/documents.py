@@ -27,7 +27,7 @@ class Documents:
 
     def export_case(self, case: Case, suffix: str) -> None:
         def make(request: Request, task: Task) -> bytes:
-            return self._library.document(case, **vars(request), cancel=task.cancelled)
+            return self._library.document(case, **vars(request), report=task.report, cancel=task.cancelled)
 
         def write(request: Request, shown: bytes, out: Path) -> None:
             if request.suffix == ".json":  # It names its videos from wherever it is saved.

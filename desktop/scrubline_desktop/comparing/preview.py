@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QAbstractTableModel, QBuffer, QMargins, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtPdf import QPdfDocument
 from PySide6.QtPdfWidgets import QPdfView
-from PySide6.QtWidgets import QCheckBox, QDialog, QStackedWidget, QTabBar, QTableView, QWidget
+from PySide6.QtWidgets import QAbstractSlider, QCheckBox, QDialog, QStackedWidget, QTabBar, QTableView, QWidget
 
+from scrubline.jobs.progress import Progress
 from scrubline.library.documents import LEFT_OUT
 from scrubline_desktop.tasks import Lane, Task, Tasks
 from scrubline_desktop.widgets.basics import Text, button, column, frame, plain_tip, row
@@ -21,6 +23,12 @@ from scrubline_desktop.widgets.dialogs import pick_destination
 _Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
 _WIDEST_CELL = 40
+_SCROLLS: dict[int, QAbstractSlider.SliderAction] = {
+    Qt.Key.Key_PageUp: QAbstractSlider.SliderAction.SliderPageStepSub,
+    Qt.Key.Key_PageDown: QAbstractSlider.SliderAction.SliderPageStepAdd,
+    Qt.Key.Key_Home: QAbstractSlider.SliderAction.SliderToMinimum,
+    Qt.Key.Key_End: QAbstractSlider.SliderAction.SliderToMaximum,
+}
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,7 @@ class Preview(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._tasks, self._suffixes, self._make, self._save, self._stem = tasks, list(kinds), make, save, stem
         self._making: Task | None = None
+        self._made: dict[Request, _Made] = {}
         self.document = b""
         self.tabs = QTabBar()
         self.tabs.setDrawBase(False)
@@ -125,27 +134,53 @@ class Preview(QDialog):
         self._refresh()
         self.open()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The document can be read through wherever the focus is."""
+        if action := _SCROLLS.get(event.key()):
+            view = self.table if self.table.isVisible() else self._pdf_view
+            view.verticalScrollBar().triggerAction(action)
+        else:
+            super().keyPressEvent(event)
+
     def _request(self) -> Request:
+        """A tick box that is hidden has no say."""
         ticks = (self.identified, self.as_recorded, self.transcript)
-        return Request(self._suffixes[self.tabs.currentIndex()], *(tick.isChecked() for tick in ticks))
+        ticked = (tick.isChecked() and not tick.isHidden() for tick in ticks)
+        return Request(self._suffixes[self.tabs.currentIndex()], *ticked)
 
     def _stop(self) -> None:
         if self._making:
             self._making.cancel()
 
     def _refresh(self) -> None:
+        suffix = self._suffixes[self.tabs.currentIndex()]
+        self.as_recorded.setVisible(suffix == ".pdf")
+        self.transcript.setVisible(suffix in (".vtt", ".srt"))
         request, make = self._request(), self._make
-        self.as_recorded.setVisible(request.suffix == ".pdf")
-        self.transcript.setVisible(request.suffix in (".vtt", ".srt"))
         left_out = f"Left out: {LEFT_OUT}. Other names in the text are not found, so read it through."
         self._caution.setText(
             "This may say whose operation it was, and who did it." if request.identified else left_out
         )
         self._stop()
+        if request in self._made:
+            self._show(self._made[request])
+            return
+
+        def done(made: _Made) -> None:
+            self._made[request] = made
+            self._show(made)
+
+        def progress(now: Progress) -> None:
+            self._tell(f"Preparing the preview\u2026\n{now.text}")
+
         checks = request.suffix == ".pdf" and not request.as_recorded
         self._tell("Preparing the preview\u2026" + "\nAny stills are checked first, which takes a while." * checks)
         self._making = self._tasks.run(
-            Lane.COMPARE, lambda task: _laid_out(make(request, task), request.suffix), self._show, failed=self._tell
+            Lane.COMPARE,
+            lambda task: _laid_out(make(request, task), suffix),
+            done,
+            failed=self._tell,
+            progress=progress,
         )
 
     def _tell(self, message: str) -> None:

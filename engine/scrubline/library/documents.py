@@ -21,6 +21,7 @@ from scrubline.formats.case_file import write_case_file
 from scrubline.formats.report import CaseReport, Still, outline, report_pdf
 from scrubline.formats.subtitles import Cue, subrip, webvtt
 from scrubline.formats.table import span_table, times_table
+from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.jobs.writing import whole_file
 from scrubline.library.comparing import Comparing
 from scrubline.library.core import AnyPath, CaseRef
@@ -67,6 +68,7 @@ class Documents(Comparing, Pictures):
         identified: bool = False,
         as_recorded: bool = False,
         transcript: bool = False,
+        report: Report = ignore_progress,
         cancel: threading.Event | None = None,
     ) -> bytes:
         """What `export_case` would write, to preview. A case file's video paths depend on where it is saved."""
@@ -76,7 +78,7 @@ class Documents(Comparing, Pictures):
                 return out.read_bytes()
         timeline = self.timeline(case)
         if suffix == ".pdf":
-            return report_pdf(self._report(timeline, identified, as_recorded, cancel))
+            return report_pdf(self._report(timeline, identified, as_recorded, report, cancel))
         shown, layers = self._contents(timeline, identified)
         if suffix == ".csv":
             stated = [layer for layer in layers if layer.origin != COMPOSED]
@@ -116,7 +118,7 @@ class Documents(Comparing, Pictures):
         return names.case(), names.layers(timeline.layers)
 
     def _report(
-        self, timeline: Timeline, identified: bool, as_recorded: bool, cancel: threading.Event | None
+        self, timeline: Timeline, identified: bool, as_recorded: bool, report: Report, cancel: threading.Event | None
     ) -> CaseReport:
         case, layers = self._contents(timeline, identified)
         scrub = str if identified else self._known_names(timeline.case).scrub
@@ -124,7 +126,7 @@ class Documents(Comparing, Pictures):
         remarks = [] if identified else [f"Left out: {LEFT_OUT}. Read it through before handing it on."]
         stills = []
         try:
-            stills = self._stills(timeline.case, outline(layers), as_recorded, cancel)
+            stills = self._stills(timeline.case, outline(layers), as_recorded, report, cancel)
         except MediaError:  # Its message may name the file.
             remarks.append("There are no stills, because the video could not be read.")
         except ModelError:
@@ -137,7 +139,7 @@ class Documents(Comparing, Pictures):
         )
 
     def _stills(
-        self, case: Case, stages: Sequence[Stage], as_recorded: bool, cancel: threading.Event | None
+        self, case: Case, stages: Sequence[Stage], as_recorded: bool, report: Report, cancel: threading.Event | None
     ) -> list[Still]:
         """One from the longest occurrence of each phase that the video reaches."""
         video_us = sum(part.duration_us for part in case.parts)
@@ -150,7 +152,7 @@ class Documents(Comparing, Pictures):
         for place in _STILL_PLACES:
             if lacking := [stage for stage in wanted if stage not in stills or stills[stage].pixels is None]:
                 times_us = [stage.start_us + int(place * (stage.end_us - stage.start_us)) for stage in lacking]
-                pictures = self.shareable_stills(case, times_us, as_recorded=as_recorded, cancel=cancel)
+                pictures = self.shareable_stills(case, times_us, as_recorded=as_recorded, report=report, cancel=cancel)
                 stills |= {still.stage: still for still in map(Still, lacking, times_us, pictures)}
         return list(stills.values())
 
