@@ -139,3 +139,9 @@ def test_the_side_list_is_filtered(user, pane):
     assert side.view.model().rowCount() == 1 and user.state.case.name == "early"
     user.press("Return")
     assert user.state.case.name == "case 10"
+
+
+def test_enter_opens_the_row_that_has_the_focus(user, pane):
+    user.wait(pane.table.hasFocus)
+    user.press("Return")
+    assert (user.state.page, user.state.case.name) == (Page.REVIEW, names(pane)[0])

@@ -118,6 +118,8 @@ class CaseTable(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in ENTER_KEYS:
+            if not self.selectionModel().hasSelection():  # The row with the focus looks chosen too.
+                self.selectRow(self.currentIndex().row())
             self.opened.emit()
         elif event.key() == Qt.Key.Key_Escape:
             self.clearSelection()

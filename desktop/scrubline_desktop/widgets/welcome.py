@@ -13,6 +13,7 @@ class Welcome(QWidget):
     def __init__(self, actions: Actions) -> None:
         super().__init__()
         add = button("Add video", actions[FileCommand.ADD_VIDEOS].trigger, "primary", "plus")
+        folder = button("Add a folder", actions[FileCommand.ADD_FOLDER].trigger, icon="plus")
         import_ = button("Import case files", actions[FileCommand.IMPORT].trigger, icon="import")
         self.sample = button("Try a drawn sample", actions[FileCommand.SAMPLE].trigger, "link")
         actions[FileCommand.SAMPLE].enabledChanged.connect(self.sample.setEnabled)
@@ -22,9 +23,9 @@ class Welcome(QWidget):
         self._zone = frame(
             column(
                 Glyph("logo", size=56),
-                Text("Drop a recording here", "hero", centred=True),
+                Text("Drop a recording or a folder here", "hero", centred=True),
                 Text(promise, "muted", centred=True),
-                row(None, add, import_, None, margins=(0, 12, 0, 4)),
+                row(None, add, folder, import_, None, margins=(0, 12, 0, 4)),
                 row(None, Text("No recording at hand?", "muted"), self.sample, None, spacing=2),
                 spacing=14,
                 margins=(110, 56, 110, 44),
