@@ -1,3 +1,5 @@
+from collections import Counter
+
 import duckdb
 import pytest
 
@@ -52,3 +54,8 @@ def test_a_newer_library_is_refused_and_left_unlocked(tmp_path):
     for _ in range(2):
         with pytest.raises(LibraryError, match="newer Scrubline"):
             Library(tmp_path)
+
+
+def test_no_two_parts_of_the_library_use_one_name():
+    names = Counter(name for part in Library.__mro__ for name in vars(part) if not name.startswith("__"))
+    assert [name for name, count in names.items() if count > 1] == ["close"]

@@ -9,10 +9,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QStackedWidget
 
 from scrubline.domain.captions import describe
+from scrubline.domain.plan import MOST_CHARACTERS
 from scrubline.domain.spans import Track
 from scrubline.library import Timeline
 from scrubline.search.answers import Hit
-from scrubline.search.engine import MOST_CHARACTERS, Scope
+from scrubline.search.engine import Scope
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.case import CaseCommand

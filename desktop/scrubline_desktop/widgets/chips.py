@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
-from scrubline.search.engine import MOST_CHARACTERS
+from scrubline.domain.plan import MOST_CHARACTERS
 from scrubline.search.parts import Part, quoted
 from scrubline_desktop.widgets.basics import (
     ENTER_KEYS,

@@ -8,7 +8,10 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from scrubline.domain.episodes import Episode
-from scrubline.domain.errors import FormatError
+from scrubline.domain.errors import FormatError, LibraryError
+
+MOST_WORDS = 60
+MOST_CHARACTERS = 600
 
 
 class Edit(StrEnum):
@@ -168,3 +171,8 @@ def _format_ref(ref: Ref) -> str:
     else:
         thing = "that" if ref.is_last_answer else "any"
     return f"{ref.selector} {thing}" if ref.selector else thing
+
+
+def check_question(words: str) -> None:
+    if len(words) > MOST_CHARACTERS or len(words.split()) > MOST_WORDS:
+        raise LibraryError(f"a question can have at most {MOST_WORDS} words and {MOST_CHARACTERS} characters")

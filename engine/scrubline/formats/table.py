@@ -26,7 +26,7 @@ def span_table(case: Case, spans: Iterable[Span]) -> bytes:
         times = map(to_seconds, (*span.range, span.end_us - span.start_us))
         said = (*span.entry, span.origin.kind, span.origin.name, span.confidence)
         rows.append([case.name, span.track, *times, *said, *(getattr(case, detail) for detail in details)])
-    return _csv(rows)
+    return csv_bytes(rows)
 
 
 def times_table(cases: Sequence[tuple[Case, Mapping[Track, CaseTimes]]]) -> bytes:
@@ -48,7 +48,7 @@ def times_table(cases: Sequence[tuple[Case, Mapping[Track, CaseTimes]]]) -> byte
             row.append(_standing(tracks.get(track)))
             row += [to_seconds(times[name].time_us) if name in times else None for name in found]
         rows.append([*row, *(getattr(case, detail) for detail in details)])
-    return _csv(rows)
+    return csv_bytes(rows)
 
 
 def _standing(times: CaseTimes | None) -> str:
@@ -61,7 +61,7 @@ def _details(cases: Sequence[Case]) -> list[str]:
     return [detail for detail in ("date", "surgeon", "source") if any(getattr(case, detail) for case in cases)]
 
 
-def _csv(rows: Iterable[Sequence[Cell]]) -> bytes:
+def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
     text = io.StringIO()
     # All text is quoted, so that a spreadsheet that splits on semicolons or tabs finds no formula inside a cell.
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_inert, row) for row in rows)

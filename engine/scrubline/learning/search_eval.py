@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
+from scrubline.domain.annotation import Moment
 from scrubline.domain.intervals import SECOND, overlap
 from scrubline.domain.passages import PassageKind
 from scrubline.domain.spans import Entry
@@ -26,31 +26,25 @@ from scrubline.store.text_index import Vectors
 RANKS = (1, 5, 10, 50, 100)
 LEAST_LENGTH_US = 20 * SECOND
 LEAST_OVERLAP = 0.3
-PRODUCT = "Scrubline"
-
-
-class Place(NamedTuple):
-    case_id: str
-    start_us: int
-    end_us: int
+PRODUCT, PAPER, EMBEDDING = "Scrubline", "the paper's method", "embedding only"
 
 
 @dataclass(frozen=True)
 class _Clip:
-    place: Place
+    place: Moment
     text: str
     twin: Twin | None = None
 
 
-def rank_of(results: Sequence[Place], answers: Sequence[Place]) -> float:
+def rank_of(results: Sequence[Moment], answers: Sequence[Moment]) -> float:
     """From 1; infinite for a miss. A query with no answer is right only when it has no results."""
     if not answers:
         return math.inf if results else 1
     return next((n for n, result in enumerate(results, 1) if any(_hits(result, one) for one in answers)), math.inf)
 
 
-def _hits(result: Place, answer: Place) -> bool:
-    def widened(place: Place) -> tuple[int, int]:
+def _hits(result: Moment, answer: Moment) -> bool:
+    def widened(place: Moment) -> tuple[int, int]:
         pad = max(0, LEAST_LENGTH_US - (place.end_us - place.start_us)) // 2
         return place.start_us - pad, place.end_us + pad
 
@@ -62,13 +56,13 @@ class SearchEvaluation:
     def __init__(self, engine: SearchEngine, case_id: Callable[[str], str]) -> None:
         self._engine, self._case_id = engine, case_id
         self._clips = cache(self._read_clips)
-        self.methods: dict[str, Callable[[Sequence[str], Scope], list[Place]]] = {
+        self.methods: dict[str, Callable[[Sequence[str], Scope], list[Moment]]] = {
             PRODUCT: self._product,
             "no refinement": partial(self._product, rounds=0),
             "last turn only": lambda turns, scope: self._product(turns[-1:], scope),
-            "the paper's method": self._paper,
+            PAPER: self._paper,
             "that, with object-only twins": partial(self._paper, actions=False),
-            "embedding only": lambda turns, scope: [clip.place for clip in self._nearest(" ".join(turns), scope)],
+            EMBEDDING: lambda turns, scope: [clip.place for clip in self._nearest(" ".join(turns), scope)],
         }
 
     def ranks(self, queries: Sequence[AnsweredQuery], methods: Sequence[str], report: Report) -> dict[str, list[float]]:
@@ -76,20 +70,20 @@ class SearchEvaluation:
         meter = Meter(report, "Searching", len(queries))
         for done, query in enumerate(queries, 1):
             scope = (self._case_id(query.case),) if query.case else None
-            answers = [Place(self._case_id(one.case), one.start, one.end) for one in query.answers]
+            answers = [Moment(self._case_id(one.case), one.start, one.end) for one in query.answers]
             for method in methods:
                 ranks[method].append(rank_of(self.methods[method](query.turns, scope), answers))
             meter.reach(done)
         return ranks
 
-    def _product(self, turns: Sequence[str], scope: Scope, rounds: int = MOST_ROUNDS) -> list[Place]:
+    def _product(self, turns: Sequence[str], scope: Scope, rounds: int = MOST_ROUNDS) -> list[Moment]:
         context = Context()
         for turn in turns:
             context = self._engine.imagine(turn, scope, context, Watch())
             answer, context = self._engine.answer(context, scope, Watch(), rounds)
-        return [Place(hit.case_id, hit.start_us, hit.end_us) for hit in answer.hits]
+        return [hit.moment for hit in answer.hits]
 
-    def _paper(self, turns: Sequence[str], scope: Scope, actions: bool = True) -> list[Place]:
+    def _paper(self, turns: Sequence[str], scope: Scope, actions: bool = True) -> list[Moment]:
         """Imagine a twin, match it to whole twins (equation 1), and refine; no grounding, and no computed order."""
         context = Context()
         for turn in turns:
@@ -125,12 +119,12 @@ class SearchEvaluation:
     def _read_clips(self, case_id: str, actions: bool) -> tuple[list[_Clip], Vectors]:
         store = self._engine.store
         clips = [
-            _Clip(Place(case_id, twin.start_us, twin.end_us), twin.text() if actions else _objects(twin), twin)
+            _Clip(Moment(case_id, twin.start_us, twin.end_us), twin.text() if actions else _objects(twin), twin)
             for twin in store.twins(case_id)
             if twin.text()
         ]
         passages = [passage for passage in store.passages_of([case_id]) if passage.kind != PassageKind.TWIN]
-        clips += [_Clip(Place(case_id, passage.start_us, passage.end_us), passage.text) for passage in passages]
+        clips += [_Clip(Moment(case_id, passage.start_us, passage.end_us), passage.text) for passage in passages]
         return clips, self._engine.language.embed([clip.text for clip in clips])
 
 
@@ -144,11 +138,11 @@ def _objects(twin: Twin) -> str:
     return "; ".join(filter(None, dict.fromkeys([twin.phase, twin.step, *things])))
 
 
-def format_table(queries: Sequence[AnsweredQuery], ranks: Mapping[str, Sequence[float]]) -> str:
+def format_table(kinds: Sequence[str], ranks: Mapping[str, Sequence[float]]) -> str:
     """The product by kind, then each method overall. In mean and median, a miss is one past the last hit."""
     rows: dict[str, list[float]] = defaultdict(list)
-    for query, rank in sorted(zip(queries, ranks[PRODUCT], strict=True), key=lambda pair: pair[0].kind):
-        rows[f"  {query.kind}"].append(rank)
+    for kind, rank in sorted(zip(kinds, ranks[PRODUCT], strict=True)):
+        rows[f"  {kind}"].append(rank)
     lines = [f"{'':30}{'n':>5}{''.join(f'R@{k}'.rjust(7) for k in RANKS)}{'median':>8}{'mean':>7}"]
     for name, own in {PRODUCT: ranks[PRODUCT], **rows, **ranks}.items():
         recalls = "".join(f"{100 * sum(rank <= k for rank in own) / len(own):7.1f}" for k in RANKS)

@@ -1,14 +1,14 @@
 """A library of cases. Each of its parts adds one family of calls."""
 
 from scrubline.library.analysing import Analysing
+from scrubline.library.assignments import Assignments
 from scrubline.library.corrections import Corrections
-from scrubline.library.documents import Documents
 from scrubline.library.likeness import Likeness
 from scrubline.library.organising import Organising
 from scrubline.library.recordings import Recordings
-from scrubline.library.searching import Searching
+from scrubline.library.settling import Settling
 from scrubline.library.teaching import Teaching
 
 
-class Library(Analysing, Corrections, Documents, Likeness, Organising, Recordings, Searching, Teaching):
+class Library(Analysing, Assignments, Corrections, Likeness, Organising, Recordings, Settling, Teaching):
     """One process at a time may open a library; any of its threads may call it. Failures are `ScrublineError`s."""

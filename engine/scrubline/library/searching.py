@@ -45,7 +45,8 @@ class Searching(LibraryCore):
             raise FormatError(f"{queries} holds no query")
         evaluation = SearchEvaluation(self._search_engine(), lambda name: self.case(name).id)
         return format_table(
-            answered, evaluation.ranks(answered, [*evaluation.methods] if ablations else [PRODUCT], report)
+            [query.kind for query in answered],
+            evaluation.ranks(answered, [*evaluation.methods] if ablations else [PRODUCT], report),
         )
 
     def prepare_search(self, cancel: threading.Event | None = None) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from scrubline.domain.annotation import Moment
 from scrubline.domain.episodes import Episode
 from scrubline.domain.spans import OriginKind
 from scrubline.search.parts import Part
@@ -23,6 +24,10 @@ class Hit:
     """The moments that this one was related to."""
     alternative: bool = False
     """It is not what the question was understood to ask, but another occurrence, another reading or merely similar."""
+
+    @property
+    def moment(self) -> Moment:
+        return Moment(self.case_id, self.start_us, self.end_us)
 
 
 @dataclass(frozen=True)

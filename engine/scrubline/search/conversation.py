@@ -13,10 +13,10 @@ from pydantic import TypeAdapter, ValidationError
 from scrubline.domain.case import Case
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import clock
-from scrubline.domain.plan import Edit, Mention, Plan, Ref, plain_words
+from scrubline.domain.plan import MOST_WORDS, Edit, Mention, Plan, Ref, check_question, plain_words
 from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.search.answers import Answer, Hit
-from scrubline.search.engine import MOST_WORDS, Context, Scope, SearchEngine, Watch, check_question
+from scrubline.search.engine import Context, Scope, SearchEngine, Watch
 from scrubline.search.parts import Part, PartKind, changed, quoted
 from scrubline.store.conversations import ConversationStore
 

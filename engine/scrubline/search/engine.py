@@ -12,7 +12,7 @@ from pathlib import Path
 
 from scrubline.domain.episodes import Episode
 from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
-from scrubline.domain.plan import Edit, Mention, Plan, Ref, plain_words
+from scrubline.domain.plan import Edit, Mention, Plan, Ref, check_question, plain_words
 from scrubline.domain.procedure import find_procedure
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.models.packs import Role, open_pack
@@ -30,8 +30,6 @@ from scrubline.store.cases import CaseStore
 from scrubline.store.derived import DerivedStore
 from scrubline.store.text_index import TextIndex, Vectors
 
-MOST_WORDS = 60
-MOST_CHARACTERS = 600
 OTHER_PROCEDURE = 0.08
 """Across the library, a procedure counts if the words fit it within this of the procedure that they fit best."""
 
@@ -59,11 +57,6 @@ class Watch:
     cancel: threading.Event | None = None
     first: Callable[[Answer], None] | None = None
     """Gets the answer before refinement, if refinement is going to be tried."""
-
-
-def check_question(words: str) -> None:
-    if len(words) > MOST_CHARACTERS or len(words.split()) > MOST_WORDS:
-        raise LibraryError(f"a question can have at most {MOST_WORDS} words and {MOST_CHARACTERS} characters")
 
 
 class SearchEngine:

@@ -18,8 +18,6 @@ from scrubline.search.similarity import Scored
 from scrubline.search.speech import spoken_passages
 
 MOST_HITS = 100
-SAME_MOMENT = 0.7
-"""Two hits that share this much of their time are one."""
 
 # Among equal matches, the better is the one whose clip is more like the question, and then the longer.
 TWIN_WEIGHT = 0.01
@@ -80,7 +78,7 @@ def rank(
     hits: list[Hit] = []
     behind: list[Match | None] = []
     for hit, match in found:
-        if len(hits) < MOST_HITS and not any(_same_moment(hit, other) for other in (*rejected, *hits)):
+        if len(hits) < MOST_HITS and not any(hit.moment.is_same(other.moment) for other in (*rejected, *hits)):
             hits.append(hit)
             behind.append(match)
     return hits, [match for match in behind if match and behind[0]]
@@ -95,8 +93,3 @@ def _hit(match: Match, best: Match, cases: Mapping[str, Case], packs: Sequence[P
     origin = min((one.origin for one in (episode, *anchors)), key=lambda kind: kind.rank)
     alternative = not match.selected or match.fit < LOOSE or match.names != best.names
     return Hit(case.id, case.name, *episode.range, title, origin, match.score, anchors, alternative)
-
-
-def _same_moment(a: Hit, b: Hit) -> bool:
-    whole = max(a.end_us, b.end_us) - min(a.start_us, b.start_us)
-    return a.case_id == b.case_id and overlap((a.start_us, a.end_us), (b.start_us, b.end_us)) >= SAME_MOMENT * whole

@@ -48,4 +48,7 @@ MIGRATIONS = (
     CREATE TABLE history (change_id BIGINT, undone BOOLEAN);
     INSERT INTO history SELECT DISTINCT change_id, false FROM undo;
     """,
+    """
+    CREATE TABLE labelling (position BIGINT, kind VARCHAR, record VARCHAR);
+    """,
 )

@@ -1,0 +1,1 @@
+"""Queries, judgements, agreement and drafts: what annotators make, apart from where it is kept."""
