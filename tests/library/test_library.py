@@ -58,4 +58,4 @@ def test_a_newer_library_is_refused_and_left_unlocked(tmp_path):
 
 def test_no_two_parts_of_the_library_use_one_name():
     names = Counter(name for part in Library.__mro__ for name in vars(part) if not name.startswith("__"))
-    assert [name for name, count in names.items() if count > 1] == ["close"]
+    assert {name for name, count in names.items() if count > 1} == {"close", "_with_video"}  # These extend the core's.
