@@ -47,7 +47,11 @@ def segment(segmenter: Segmenter, rows: Floats, in_view: Mask, step_us: int) -> 
     """From described rows: each step's label, and the chance that it is right."""
     probabilities = segmenter.probabilities(rows, in_view, step_us)
     path = find_labels(segmenter.decoding, probabilities, in_view, step_us, max(1, segmenter.step_us // step_us))
-    return path, calibrated(segmenter.calibration, stretch_scores(path, probabilities))
+    # Calibration is learned on whole cases, whose order of phases vouches for each. An excerpt has no such support.
+    scores = stretch_scores(path, probabilities)
+    whole = min(1, len(path) * step_us / (segmenter.scorer.centring_steps * segmenter.step_us))
+    sure = calibrated(segmenter.calibration, scores)
+    return path, np.minimum(sure, whole * sure + (1 - whole) * scores)
 
 
 def stretch_scores(path: Labels, probabilities: Floats) -> Floats:
