@@ -13,7 +13,7 @@ from scrubline.models.algebra import Floats, calibrated
 from scrubline.models.instruments import ActionHeads, contexts
 
 PRESENT = 0.5
-SURELY_PRESENT = 0.9
+SURELY_PRESENT = 0.8
 """An instrument's appearance counts only if some frame of it reaches this."""
 BLINK_STEPS = 2
 SHORTEST_STEPS = 2
