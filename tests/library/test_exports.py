@@ -12,7 +12,7 @@ from matplotlib.cbook import get_sample_data
 from scrubline.domain.collection import Excerpt
 from scrubline.domain.errors import Cancelled, LibraryError, MediaError, ModelError
 from scrubline.domain.intervals import SECOND
-from scrubline.domain.spans import Stroke
+from scrubline.domain.spans import Stroke, Track
 from tests.videos import read_number, write_video
 
 WIDTH, HEIGHT = 640, 360
@@ -146,3 +146,21 @@ def test_video_with_no_view_inside_the_body_is_refused(library, tmp_path, models
     with pytest.raises(LibraryError, match=r"inside the body.*--as-recorded"):
         library.export_clip(add(library, write_video(tmp_path / "a.mp4", 5)), 0, 100_000, tmp_path / "out.mp4")
     assert not (tmp_path / "out.mp4").exists()
+
+
+def test_an_event_hides_frames_that_the_models_would_show(library, tmp_path, models, tissue):
+    case = film(library, tmp_path, tissue[:30])
+    library.add_span(case, Track.EVENTS, 0, 200_000, "Out of body")
+    library.export_clip(case, 400_000, 1_200_000, tmp_path / "out.mp4")
+    assert [frame.max() > 10 for _, frame in decode(tmp_path / "out.mp4")] == [False] * 7 + [True] * 13
+    with pytest.raises(LibraryError, match="would be hidden"):
+        library.export_still(case, 100_000, tmp_path / "out.png")
+
+
+def test_an_inset_of_the_room_is_hidden_whole(library, tmp_path, models, tissue, shared):
+    picture = cv2.resize(tissue[0][85:275, 150:490], (WIDTH, HEIGHT))
+    room = decode(shared / "footage" / "footage-03.mp4", 157)[-1][1]
+    picture[20:130, 470:620] = cv2.resize(room[40:210, 110:330], (150, 110))
+    (still,) = library.shareable_stills(film(library, tmp_path, [picture] * 2), [0])
+    assert not still[20:130, 470:620].any()
+    assert still.any(axis=2).mean() > 0.85

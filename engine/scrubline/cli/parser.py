@@ -104,7 +104,8 @@ def build_parser() -> ArgumentParser:
     starter = command("starter", "models.train_starter", "the heads for cholecystectomy", train)
     planner = command("planner", "models.train_planner", "the planner's adapter", train)
     text = command("text-encoder", "models.train_text_encoder", "the text encoder's adapter", train)
-    for recipe in (starter, planner, text):
+    setting = command("privacy", "pictures.train", "the check for pictures from outside the body", train)
+    for recipe in (starter, planner, text, setting):
         recipe.add_argument("--out", type=Path, metavar="DIR", required=True)
     for recipe in (planner, text):
         recipe.add_argument("--steps", type=_positive, help="instead of the recipe's own number")
@@ -124,7 +125,7 @@ def build_parser() -> ArgumentParser:
         learning.add_argument(
             "--minutes", type=_minutes, default=int(learning is teach), help="how long each fit may try networks for"
         )
-    for recipe in (starter, left_out):
+    for recipe in (starter, left_out, setting):
         recipe.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
     measure = command("search", "search.evaluate", "recall by kind of query, with ablations", evaluate)
     measure.add_argument("queries", type=Path, metavar="QUERIES.jsonl", help="queries with their answers")

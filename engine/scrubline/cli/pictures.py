@@ -37,6 +37,15 @@ def reel(options: Namespace) -> None:
     _account(saved)
 
 
+def train(options: Namespace) -> None:
+    from scrubline.cli.models import _out
+
+    out = _out(options)
+    from scrubline.learning.privacy import train_privacy
+
+    train_privacy(options.data, out, ProgressLine())
+
+
 def evaluate(options: Namespace) -> None:
     from scrubline.learning.privacy import evaluate_privacy
 

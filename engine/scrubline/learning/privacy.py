@@ -1,11 +1,7 @@
-"""Fitting and measuring the check for pictures from outside the body (docs/privacy.md).
-
-`python -m scrubline.learning.privacy DATA` fits the shipped head again.
-"""
+"""Fitting and measuring the check for pictures from outside the body (docs/privacy.md)."""
 
 from __future__ import annotations
 
-import sys
 import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +21,7 @@ from scrubline.analysis.privacy.verdicts import Look, hidden_ranges
 from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import Range, overlap, to_us
-from scrubline.jobs.progress import Meter, Report, ignore_progress
+from scrubline.jobs.progress import Meter, Report
 from scrubline.jobs.writing import whole_file
 from scrubline.media.picture import Pixels, bounding_box, crop
 from scrubline.media.probe import content_id, probe
@@ -35,10 +31,12 @@ from scrubline.models.packs import Role, open_pack
 from scrubline.models.setting import SHIPPED, SettingHead, unit
 
 CREDIT = "Fitted on Cholec80 (Twinanda et al.) with model-labelled frames; CC BY-NC-SA 4.0"
-_STRENGTH = 10
-_CAUTION = 0.5
+_STRENGTH = 40
+_CAUTION = 0.7
 """In log odds: how far below the least suspect out-of-body frame the line is drawn."""
-_RECOLOUR_EVERY = 16
+_ALTER_EVERY = 16
+_MIDDLE = (0.17, 0.22, 0.83, 0.78)
+"""What a camera shows whose picture fills the frame."""
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,9 @@ class Footage:
     pooled: NDArray[Any]
     outside: NDArray[np.bool_]
     port: NDArray[np.bool_]
-    recoloured: NDArray[Any]
-    """Features of some frames in other colours, so that the probe cannot settle for "red is inside"."""
-    recoloured_outside: NDArray[np.bool_]
+    altered: NDArray[Any]
+    """Features of some frames recoloured or zoomed, so that the probe cannot settle for "a red circle is inside"."""
+    altered_outside: NDArray[np.bool_]
 
 
 def fit_probe(videos: Sequence[Footage]) -> NDArray[np.float32]:
@@ -65,8 +63,8 @@ def fit_probe(videos: Sequence[Footage]) -> NDArray[np.float32]:
 
 
 def _regress(videos: Sequence[Footage]) -> NDArray[np.float32]:
-    features = unit(np.vstack([one for video in videos for one in (video.pooled, video.recoloured)]))
-    labels = np.hstack([one for video in videos for one in (video.outside, video.recoloured_outside)])
+    features = unit(np.vstack([one for video in videos for one in (video.pooled, video.altered)]))
+    labels = np.hstack([one for video in videos for one in (video.outside, video.altered_outside)])
     model = LogisticRegression(C=_STRENGTH, class_weight="balanced", max_iter=1000).fit(features, labels)
     return np.append(model.coef_[0], model.intercept_).astype(np.float32)
 
@@ -93,14 +91,15 @@ def evaluate_privacy(data: Path, report: Report) -> str:
     return "\n".join(lines)
 
 
-def train_privacy(data: Path, report: Report) -> None:
+def train_privacy(data: Path, out: Path, report: Report) -> None:
     from scrubline.models.networks import embed_prompts
 
+    weights = fit_probe(read_footage(data, report))
     settings = tomllib.loads(SHIPPED.with_name("settings.toml").read_text("utf-8"))
     source = open_pack(Role.PROMPTS).folder
     kinds = ("inside", "people", "outside")
     texts = (embed_prompts(source, [text.lower() for text in settings[kind]]) for kind in kinds)
-    SettingHead(fit_probe(read_footage(data, report)), *texts).save(SHIPPED, open_pack(Role.FRAMES), CREDIT)
+    SettingHead(weights, *texts).save(out / SHIPPED.name, open_pack(Role.FRAMES), CREDIT)
 
 
 def read_footage(data: Path, report: Report) -> list[Footage]:
@@ -121,7 +120,7 @@ def _read(path: Path, labels: dict[str, list[list[float]]], encoder: FrameEncode
             small = cv2.resize(crop(frame.pixels, box), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
             pictures.append(np.asarray(small, np.uint8))
     outside, port = (_within(frames, [(to_us(a), to_us(b)) for a, b in labels[kind]]) for kind in ("outside", "port"))
-    chosen = [*np.flatnonzero(~outside)[::_RECOLOUR_EVERY], *np.flatnonzero(outside)]
+    chosen = [*np.flatnonzero(~outside)[::_ALTER_EVERY], *np.flatnonzero(outside)]
 
     def features(name: str, make: Callable[[], list[Pixels]]) -> NDArray[Any]:
         cached = (
@@ -139,7 +138,9 @@ def _read(path: Path, labels: dict[str, list[list[float]]], encoder: FrameEncode
         return np.asarray(np.load(cached))
 
     recoloured = features(f"{len(chosen)}-{sum(chosen)}", lambda: [_recolour(pictures[n], n) for n in chosen])
-    return Footage(path.stem, frames, features("all", lambda: pictures), outside, port, recoloured, outside[chosen])
+    zoomed = features(f"zoomed-{len(chosen)}-{sum(chosen)}", lambda: [crop(pictures[n], _MIDDLE) for n in chosen])
+    altered = np.vstack([recoloured, zoomed]), np.tile(outside[chosen], 2)
+    return Footage(path.stem, frames, features("all", lambda: pictures), outside, port, *altered)
 
 
 def _recolour(picture: Pixels, seed: int) -> Pixels:
@@ -153,7 +154,3 @@ def _recolour(picture: Pixels, seed: int) -> Pixels:
 
 def _within(frames: Sequence[Range], ranges: Sequence[Range]) -> NDArray[np.bool_]:
     return np.array([any(2 * overlap(frame, one) > frame[1] - frame[0] for one in ranges) for frame in frames])
-
-
-if __name__ == "__main__":
-    train_privacy(Path(sys.argv[1]), ignore_progress)

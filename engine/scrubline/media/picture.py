@@ -43,6 +43,19 @@ def bounding_box(mask: NDArray[np.bool_]) -> Box:
     return x / columns, y / rows, (x + width) / columns, (y + height) / rows
 
 
+def hull(a: Box, b: Box) -> Box:
+    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+
+
+def common(a: Box, b: Box) -> Box:
+    """Of no area if they do not meet."""
+    return max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
+
+
+def area(box: Box) -> float:
+    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+
+
 def crop(pixels: Pixels, box: Box) -> Pixels:
     height, width = pixels.shape[:2]
     return pixels[round(box[1] * height) : round(box[3] * height), round(box[0] * width) : round(box[2] * width)]

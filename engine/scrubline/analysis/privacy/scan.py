@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import cache
 
@@ -35,10 +35,15 @@ def scan(report: Report, cuts: Sequence[Cut]) -> list[Cut]:
             cut = replace(whole, view=view_of(part))
             frames: list[Range] = []
             asked: list[Future[verdicts.Look]] = []
+            waiting: set[Future[verdicts.Look]] = set()
             for frame, question in _questions(cut, frames):
                 asked.append(pool.submit(inspector.look, cut, frame, question))
-                if len(asked) > 2 * cores():
-                    asked[-1 - 2 * cores()].result()  # Or decoded frames would pile up in memory.
+                waiting.add(asked[-1])
+                # Or decoded frames would pile up in memory. Waiting for the oldest would idle cores behind a slow look.
+                while len(waiting) > 2 * cores():
+                    done, waiting = wait(waiting, return_when=FIRST_COMPLETED)
+                    for look in done:
+                        look.result()
                 meter.reach(done_us + frame.start_us - cut.range[0])
             looks = [look.result() for look in asked]
             hidden = verdicts.hidden_ranges(looks, frames, cut.hidden)

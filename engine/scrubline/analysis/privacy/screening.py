@@ -23,6 +23,7 @@ ROUNDING_US = 1000
 class Found(StrEnum):
     TEXT = "text"
     PERSON = "a person"
+    INSET = "an inset"
 
 
 @dataclass(frozen=True)

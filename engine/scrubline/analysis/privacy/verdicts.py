@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from scrubline.analysis.privacy.screening import Found, Mask
 from scrubline.domain.intervals import SECOND, Range, merge
-from scrubline.media.picture import Box
+from scrubline.media.picture import Box, area, common, hull
 
 MARGIN_US = SECOND // 2
 LOOK_EVERY_US = SECOND
@@ -16,7 +16,7 @@ CLOSELY_EVERY_US = 8 * SECOND
 _HOLD_US = 2 * SECOND
 """Longer than the time between looks, so that a mask is up before what it covers, and outlasts one miss."""
 _MEMORY_US = 10 * SECOND
-_SMALL = {Found.TEXT: 0.035, Found.PERSON: 0.4}
+_SMALL = {Found.TEXT: 0.035, Found.PERSON: 0.4, Found.INSET: 0}
 """What is less tall than this may show only on a close look, so its mask must last until the next."""
 
 
@@ -50,12 +50,12 @@ def masks(looks: Sequence[Look], within: Range) -> list[Mask]:
             recent = (n for n, one in enumerate(tracks) if look.frame[0] - one.range[1] <= _MEMORY_US)
             same = next((n for n in recent if tracks[n].found == found and _alike(tracks[n].box, box)), None)
             if same is not None:
-                tracks[same] = Mask(found, (tracks[same].range[0], look.frame[1]), _hull(tracks[same].box, box))
+                tracks[same] = Mask(found, (tracks[same].range[0], look.frame[1]), hull(tracks[same].box, box))
                 continue
             tracks.append(Mask(found, look.frame, box))
             if earlier and look.frame[0] - earlier.frame[1] <= _HOLD_US:
                 gone = [old for kind, old in earlier.boxes if kind == found and _moved(old, box, look)]
-                ways += [Mask(found, (earlier.frame[0], look.frame[1]), _hull(old, box)) for old in gone]
+                ways += [Mask(found, (earlier.frame[0], look.frame[1]), hull(old, box)) for old in gone]
         earlier = look if look.boxes else earlier
     return [_held(mask, within) for mask in tracks] + ways
 
@@ -74,13 +74,4 @@ def _moved(old: Box, new: Box, look: Look) -> bool:
 
 
 def _alike(a: Box, b: Box) -> bool:
-    common = max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
-    return _area(common) > 0.5 * _area(_hull(a, b))
-
-
-def _hull(a: Box, b: Box) -> Box:
-    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
-
-
-def _area(box: Box) -> float:
-    return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
+    return area(common(a, b)) > 0.5 * area(hull(a, b))
