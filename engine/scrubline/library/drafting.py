@@ -3,13 +3,23 @@
 from __future__ import annotations
 
 import threading
+from typing import TYPE_CHECKING
 
-from scrubline.annotation.drafting import draft_case
 from scrubline.domain.annotation import Query
+from scrubline.domain.corrections import checked_range
+from scrubline.domain.errors import Cancelled, LibraryError
 from scrubline.domain.intervals import Range
-from scrubline.jobs.progress import Report, ignore_progress
+from scrubline.domain.procedure import Procedure, find_procedure
+from scrubline.domain.spans import fold
+from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.library.annotating import Annotating, SetRef
 from scrubline.library.core import CaseRef
+from scrubline.library.vocabulary import ordinary_words
+
+if TYPE_CHECKING:  # Drafting reads its word lists, and most commands do not use it.
+    from scrubline.annotation.drafting.beyond import Peers
+
+MOST_AT_ONCE = 1000
 
 
 class Drafting(Annotating):
@@ -24,6 +34,34 @@ class Drafting(Annotating):
         report: Report = ignore_progress,
         cancel: threading.Event | None = None,
     ) -> list[Query]:
-        """Drafts for the clip at `times`, or spread over the whole case. Returns those that are new to the set."""
-        timeline = self.timeline(case)
-        return self.add_drafts(query_set, draft_case(timeline.case.id, timeline.layers, times)[:most])
+        """Drafts for the clip at `times`, or spread over the case. Returns the new ones; another `seed` gives others."""
+        from scrubline.annotation.drafting import draft_case
+
+        if not 0 < most <= MOST_AT_ONCE:
+            raise LibraryError(f"between 1 and {MOST_AT_ONCE} queries can be drafted for a case at once")
+        meter = Meter(report, "Drafting", 1)
+        with self._changing:
+            query_set, case = self.query_set(query_set), self.case(case)
+            layers, procedure = self._store.layers(case.id), find_procedure(case.procedure, self.packs())
+        if times:
+            times = checked_range((times[0], times[1] + (times[0] == times[1])), case.duration_us)
+        words, peers = ordinary_words(self.packs()), self._peers(procedure)
+        drafts = draft_case(case, procedure, layers, words, times, most=most, seed=seed, peers=peers, cancel=cancel)
+        if cancel and cancel.is_set():
+            raise Cancelled("cancelled")
+        meter.reach(1)
+        return self.add_drafts(query_set, drafts)
+
+    def _peers(self, procedure: Procedure) -> Peers | None:
+        from scrubline.annotation.drafting.beyond import Peers
+        from scrubline.annotation.drafting.facts import Thing
+
+        cases, packs = self.cases(), self.packs()
+        names = {name for name in {fold(case.procedure) for case in cases} if find_procedure(name, packs) == procedure}
+        case_ids = [case.id for case in cases if fold(case.procedure) in names]
+        if len(case_ids) < 2:
+            return None
+        things = dict.fromkeys(Thing(track, entry) for _, track, entry, _ in self._derived.vocabulary(case_ids))
+        return Peers(
+            list(things), lambda track, entries: self._derived.episodes(track, entries, names, None, 0, apart=True)
+        )
