@@ -14,6 +14,7 @@ from scrubline.library import Library
 from scrubline_desktop import theme
 from scrubline_desktop.playback.sound import load_sound
 from scrubline_desktop.shell.appearance import Appearance, system_is_light
+from scrubline_desktop.shell.memory import recall, remember
 from scrubline_desktop.shell.smoothness import keep_smooth
 from scrubline_desktop.state import Page, Tone
 from scrubline_desktop.tasks import explain
@@ -42,6 +43,7 @@ def run(folder: Path | None) -> int:
         try:
             return _show(app, window)
         finally:
+            remember(window, window.state, library.folder)
             window.close()
 
 
@@ -55,8 +57,7 @@ def _show(app: QApplication, window: Window) -> int:
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
 
-    room = window.screen().availableSize()
-    window.resize(window.size().expandedTo(room * 0.8).boundedTo(room))
+    recall(window, window.state, window.workspace.library.folder, window.screen().availableSize())
     keep_smooth(app, window.state)
     window.show()
     QTimer.singleShot(300, window, window.workspace.keep_search_ready)

@@ -16,8 +16,8 @@ from scrubline.domain.intervals import SECOND, Range, RangeSet
 from scrubline.domain.spans import OriginKind, Span, Track
 from scrubline.library import Timeline
 from scrubline.search.answers import Hit
-
-SPEEDS = (0.25, 0.5, 1.0, 1.5, 2.0, 4.0, 8.0, 16.0)
+from scrubline_desktop.playback.state import SPEEDS as SPEEDS
+from scrubline_desktop.playback.state import PlayState
 
 _JUST_STARTED_US = SECOND
 """Going back from this close to a phase's start goes to the phase before, so that the key works during play."""
@@ -28,6 +28,7 @@ class Page(Enum):
     LIBRARY = auto()
     COMPARE = auto()
     TEACH = auto()
+    LABEL = auto()
 
 
 class Tone(Enum):
@@ -59,7 +60,7 @@ def hit_clip(hit: Hit) -> Excerpt:
     return Excerpt(hit.case_id, hit.start_us, hit.end_us, sentence_case(hit.title))
 
 
-class ViewState(QObject):
+class ViewState(PlayState):
     library_changed = Signal()
     page_changed = Signal()
     commands_changed = Signal()
@@ -68,15 +69,6 @@ class ViewState(QObject):
     """Another case is open, or the open one has changed."""
     selection_changed = Signal()
     timeline_changed = Signal()
-    playhead_moved = Signal()
-    jumped = Signal()
-    """The playhead was moved by something other than play."""
-    transport_changed = Signal()
-    marks_changed = Signal()
-    reached_out = Signal()
-    """Play has come to the out mark, and is not looping. If it started inside the marks, it has paused there."""
-    view_changed = Signal()
-    """Also emitted with `case_changed`."""
     hits_changed = Signal()
     guesses_changed = Signal()
     activity_changed = Signal()
@@ -88,23 +80,10 @@ class ViewState(QObject):
         self.cases: dict[str, Case] = {}
         self.procedures: tuple[str, ...] = ()
         self.last_change: str | None = None
-        self.case: Case | None = None
         self.selection: tuple[str, ...] = ()
         """The ids of the cases selected in the list, sorted, if there are several. The open case is one of them."""
         self.timeline: Timeline | None = None
         """None until the open case's has been read."""
-        self.view = 0
-        """0 is the main picture, and n is `case.views[n - 1]`."""
-        self.playhead_us = 0
-        """During play, always a time of the frame on screen, so whatever is marked there reopens on that frame."""
-        self.playing = False
-        self.backwards = False
-        self.speed = 1.0
-        self.looping = False
-        self.muted = False
-        self.volume = 100
-        self.marks: Range | None = None
-        """The stretch of the open case between the in and out marks."""
         self.person = ""
         """Who is making changes, if they have said."""
         self._segments: list[Span] = []
@@ -113,10 +92,8 @@ class ViewState(QObject):
         self.selected_hit: Hit | None = None
         self.activity = ""
         """The change to the library that is under way, in words."""
-
-    @property
-    def last_us(self) -> int:
-        return max(0, self.case.duration_us - 1) if self.case else 0
+        self.hits_changed.connect(self.loop_changed)
+        self.timeline_changed.connect(self.loop_changed)
 
     def set_library(self, cases: Sequence[Case], procedures: Sequence[str], last_change: str | None) -> None:
         """The newest case comes first, and opens if the open one has gone."""
@@ -178,17 +155,6 @@ class ViewState(QObject):
             self.timeline, self._segments = timeline, next(filter(None, map(timeline.spans, tracks)), [])
             self.timeline_changed.emit()
 
-    def advance(self, time_us: int) -> None:
-        self.playhead_us = max(0, min(time_us, self.last_us))
-        self.playhead_moved.emit()
-
-    def seek(self, time_us: int) -> None:
-        self.advance(time_us)
-        self.jumped.emit()
-
-    def skip(self, seconds: int) -> None:
-        self.seek(self.playhead_us + seconds * SECOND)
-
     def segments(self) -> list[Span]:
         """The coarsest division of the case that there is."""
         return self._segments
@@ -201,34 +167,6 @@ class ViewState(QObject):
         starts = (span.start_us for span in self.segments())
         margin_us = _JUST_STARTED_US * (self.speed if self.playing else 1)
         self.seek(max((start for start in starts if start < self.playhead_us - margin_us), default=0))
-
-    def set_playing(self, playing: bool, *, backwards: bool = False) -> None:
-        if playing and not backwards and self.playhead_us >= self.last_us:
-            self.seek(0)
-        self.playing = playing and self.last_us > 0
-        self.backwards = self.playing and backwards
-        self.transport_changed.emit()
-
-    def shuttle(self, *, backwards: bool) -> None:
-        """Play that way at 1x, or twice as fast if it is playing that way already."""
-        again = self.playing and self.backwards == backwards
-        self.speed = next((speed for speed in SPEEDS if speed >= 2 * self.speed), SPEEDS[-1]) if again else 1.0
-        self.set_playing(True, backwards=backwards)
-
-    def set_speed(self, speed: float) -> None:
-        self.speed = speed
-        self.transport_changed.emit()
-
-    def shift_speed(self, step: int) -> None:
-        self.set_speed(SPEEDS[max(0, min(len(SPEEDS) - 1, SPEEDS.index(self.speed) + step))])
-
-    def set_muted(self, muted: bool) -> None:
-        self.muted = muted
-        self.transport_changed.emit()
-
-    def set_volume(self, percent: int) -> None:
-        self.volume = max(0, min(100, percent))
-        self.set_muted(False)
 
     def set_looping(self, looping: bool) -> None:
         self.looping = looping
@@ -250,7 +188,7 @@ class ViewState(QObject):
 
     def loop_range(self) -> Range:
         clip = self.clip_in_use(around_playhead=True)
-        return (clip.start_us, clip.end_us) if clip else (0, self.last_us + 1)
+        return (clip.start_us, clip.end_us) if clip else super().loop_range()
 
     def mark_in(self) -> None:
         kept = self.marks and self.marks[1] > self.playhead_us and self.marks[1]
@@ -260,10 +198,6 @@ class ViewState(QObject):
         end_us = self.playhead_us + (self.playhead_us == self.last_us)
         if end_us:
             self.set_marks((self.marks[0] if self.marks and self.marks[0] < end_us else 0, end_us))
-
-    def set_marks(self, marks: Range | None) -> None:
-        self.marks = marks
-        self.marks_changed.emit()
 
     def set_guesses(self, case_id: str, procedure: str, spans: Sequence[Span]) -> None:
         self._guesses[case_id] = procedure, spans

@@ -38,6 +38,9 @@ class Lane(Enum):
     PREVIEWS = auto()
     STRIPS = auto()
     TEACHING = auto()
+    LABELS = auto()
+    POOLING = auto()
+    EVALUATION = auto()
 
 
 class Task:

@@ -25,6 +25,7 @@ from scrubline_desktop.comparing.documents import Documents
 from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.exporting.operations import Exporting
 from scrubline_desktop.intake.operations import Intake
+from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Player
 from scrubline_desktop.shell.appearance import Appearance
@@ -74,6 +75,7 @@ class Window(QMainWindow):
     documents: Documents
     teaching: Teaching
     guessing: Guessing
+    labelling: Labelling
     timeline: TimelinePanel
     chat: Chat
     captions: CaptionsPane
@@ -93,6 +95,7 @@ class Window(QMainWindow):
         self.player = Player(self.workspace)
         self.analyses = Analyses(self.workspace)
         self.teaching = Teaching(self.workspace, self.analyses, self)
+        self.labelling = Labelling(self.workspace, self)
         self.intake = Intake(self.workspace, self, self.teaching.import_packs)
         self.editing = Editing(self.workspace, self)
         self.organising = Organising(self.workspace, self)

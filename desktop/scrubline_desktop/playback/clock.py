@@ -7,7 +7,7 @@ import time
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from scrubline.domain.intervals import SECOND
-from scrubline_desktop.state import ViewState
+from scrubline_desktop.playback.state import PlayState
 
 _TICK_MS = 15
 
@@ -19,7 +19,7 @@ class Clock(QObject):
     restarted = Signal()
     """It was set back to the playhead: by a jump, a pause, or a change of speed or direction."""
 
-    def __init__(self, state: ViewState, parent: QObject) -> None:
+    def __init__(self, state: PlayState, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
         self.now_us = 0
@@ -32,7 +32,7 @@ class Clock(QObject):
         self._ticker.timeout.connect(self._tick)
         state.jumped.connect(self.restart)
         state.transport_changed.connect(self._follow_transport)
-        for changed in (state.marks_changed, state.hits_changed, state.timeline_changed):
+        for changed in (state.marks_changed, state.loop_changed):
             changed.connect(self._find_bounds)
 
     def restart(self) -> None:

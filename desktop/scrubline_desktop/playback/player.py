@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from scrubline.domain.case import View
+from scrubline.domain.case import Case, View
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.media.recording import Recording
+from scrubline_desktop.playback.ahead import Ahead
 from scrubline_desktop.playback.clock import Clock
 from scrubline_desktop.playback.pictures import Footage, Picture
 from scrubline_desktop.playback.sound import Sound
+from scrubline_desktop.playback.state import PlayState
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.workspace import Workspace
 
@@ -41,13 +43,15 @@ class Player(QObject):
 
     changed = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, state: PlayState | None = None) -> None:
+        """By default it plays the open case."""
         super().__init__(workspace)
-        self._state, self._tasks, self._library = workspace.state, workspace.tasks, workspace.library
+        self._state, self._tasks, self._library = state or workspace.state, workspace.tasks, workspace.library
         self.picture: Picture | None = None
         self.notice: Blank | None = None
         self._source: tuple[str, View] | None = None
         self._footage = Footage(View("", ()))
+        self._ahead = Ahead(self._tasks)
         self._heard = Recording([])
         self._sound = Sound(self._tasks)
         self._height = self._decoded_height = _HEIGHTS[1]
@@ -67,6 +71,10 @@ class Player(QObject):
         self._height = next((step for step in _HEIGHTS if step >= height), _HEIGHTS[-1])
         self._fetch()
 
+    def expect(self, starts: Sequence[tuple[Case, int]]) -> None:
+        """These cases may be opened next, at these times, so their first pictures are got ready."""
+        self._ahead.expect(starts, self._height)
+
     def step(self, frames: int) -> None:
         """Steps wait for the frame they start from, so none is lost however fast the key repeats."""
         self._state.set_playing(False)
@@ -82,6 +90,7 @@ class Player(QObject):
         self._retry.stop()
         self._sound.stop()
         self._footage.close()
+        self._ahead.close()
 
     def _open(self) -> None:
         case = self._state.case
@@ -91,8 +100,9 @@ class Player(QObject):
         if (source := (case.id if case else "", view)) != self._source:
             previous = self._footage
             self._tasks.run(Lane.FRAMES, lambda _: previous.close())
-            self._source, self._footage = source, Footage(view)
-            self._show(None, None)
+            footage, picture, self._decoded_height = self._ahead.take(case) or (Footage(view), None, self._height)
+            self._source, self._footage = source, footage
+            self._show(picture if picture and picture.covers(self._state.playhead_us) else None, None)
             self._clock.restart()
 
     def _restart(self) -> None:
@@ -185,13 +195,13 @@ class Player(QObject):
                 self._steps = 0
                 self._retry.start()  # The drive that holds the file may come back.
                 self._tasks.run(
-                    Lane.FRAMES, lambda _: is_lost(), lambda lost: explain(text, lost), failed=lambda _: None
+                    Lane.FRAMES, lambda _: is_lost(), lambda lost: explain(text, lost), failed=lambda _: explain(text)
                 )
 
         def is_lost() -> bool:
             return bool(case and self._library.missing_videos(case))
 
-        def explain(text: str, lost: bool) -> None:
+        def explain(text: str, lost: bool = False) -> None:
             if restarts == self._restarts:
                 self._show(None, Blank("The video cannot be shown", text, unreadable=True, lost=lost))
 

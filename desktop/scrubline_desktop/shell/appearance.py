@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QSettings, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication
 
 from scrubline_desktop import theme
+from scrubline_desktop.shell.memory import settings
 
 SYSTEM, LIGHT, DARK = Qt.ColorScheme.Unknown, Qt.ColorScheme.Light, Qt.ColorScheme.Dark
 
@@ -22,7 +23,7 @@ class Appearance(QObject):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self._settings = QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
+        self._settings = settings(folder)
         self.choice = Qt.ColorScheme.__members__.get(str(self._settings.value("appearance")), SYSTEM)
         QApplication.styleHints().colorSchemeChanged.connect(self._paint)
 

@@ -1,0 +1,1 @@
+"""The annotators' workbench: the Label page, and labelling from the Review page."""
