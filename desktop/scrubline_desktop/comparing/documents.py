@@ -17,7 +17,14 @@ from scrubline_desktop.workspace import Workspace
 if TYPE_CHECKING:
     from scrubline_desktop.comparing.preview import Request
 
-_KINDS = {".pdf": "Report", ".csv": "Table", ".vtt": "Captions (VTT)", ".srt": "Captions (SRT)", ".json": "Case file"}
+_KINDS = {
+    ".pdf": "Report",
+    ".csv": "Table",
+    ".eaf": "ELAN",
+    ".vtt": "Captions (VTT)",
+    ".srt": "Captions (SRT)",
+    ".json": "Case file",
+}
 
 
 class Documents:

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from scrubline.cli.terminal import ProgressLine, printable, tell
 from scrubline.domain.case import Case
-from scrubline.domain.errors import MediaError
+from scrubline.domain.errors import FormatError, MediaError
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import Track
+from scrubline.formats.labels import parse_rate
 from scrubline.library import Library, Outcome
 from scrubline.library.sample import add_sample
 
@@ -57,8 +58,13 @@ def analyse(options: Namespace) -> None:
 
 
 def import_files(options: Namespace) -> None:
+    try:
+        fps = None if options.fps is None else parse_rate(options.fps)
+    except ValueError as error:
+        raise FormatError(f"--fps: {error}") from None
     with Library(options.library) as library:
-        _announce(library.import_files(options.paths, options.case, ProgressLine()), "was updated")
+        outcomes = library.import_files(options.paths, options.case, ProgressLine(), fps=fps, track=options.track)
+        _announce(outcomes, "was updated")
 
 
 def sample(options: Namespace) -> None:

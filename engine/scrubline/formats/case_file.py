@@ -163,14 +163,12 @@ class CaseFile:
 
 
 def read_case_file(path: Path) -> CaseFile:
-    if path.suffix.lower() != ".json":
-        raise FormatError(f"{path.name} is not a case file; Scrubline imports .json")
     text = read_text(path)
     file = parse_record(_File, text, path.name)
     if file.format > FORMAT:
         raise FormatError(f"{path.name} was written by a newer Scrubline (format {file.format})")
     # A file is the same source as before if it has the same place and names the same case, or the same content.
-    keys = tuple(hashlib.sha256(os.fsencode(key)).hexdigest()[:24] for key in (f"{path.resolve()}\n{file.case}", text))
+    keys = (import_key(path.resolve(), file.case), import_key(text))
     for track in TEXT_TRACKS:
         if (rows := getattr(file, track)) and not any(row.label or row.strokes for row in rows):
             raise FormatError(f"{path.name}, {track}: no row has a text")
@@ -192,6 +190,11 @@ def read_case_file(path: Path) -> CaseFile:
         for number, view in enumerate(file.views, 2)
     )
     return CaseFile(case, _beside(path, file.video), layers, views)
+
+
+def import_key(*parts: object) -> str:
+    """What a library keeps to know a file again, without keeping its name."""
+    return hashlib.sha256(os.fsencode("\n".join(map(str, parts)))).hexdigest()[:24]
 
 
 def _beside(path: Path, names: Sequence[str]) -> tuple[Path, ...]:

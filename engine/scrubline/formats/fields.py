@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import math
 import re
@@ -37,13 +38,13 @@ def parse_time(value: object) -> int:
     return to_us(seconds)
 
 
-def _parse_offset(value: object) -> int:
+def parse_offset(value: object) -> int:
     text = str(value).strip()
     return -parse_time(text[1:]) if text.startswith(("-", "\u2212")) else parse_time(value)
 
 
 Time = Annotated[int, BeforeValidator(parse_time)]
-Offset = Annotated[int, BeforeValidator(_parse_offset)]
+Offset = Annotated[int, BeforeValidator(parse_offset)]
 
 
 class Record(BaseModel):
@@ -66,15 +67,25 @@ class Record(BaseModel):
 R = TypeVar("R", bound=Record)
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise FormatError(f"{path.name} is larger than {LARGEST_FILE_BYTES // 1_000_000} MB")
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise FormatError(f"{path.name} is not UTF-8 text; save it as UTF-8") from None
+        return path.read_bytes()
     except OSError as error:
         raise FormatError(f"{path} cannot be read: {error.strerror}") from error
+
+
+def read_text(path: Path) -> str:
+    return decoded(read_bytes(path), path.name)
+
+
+def decoded(data: bytes, name: str) -> str:
+    """UTF-8, or the UTF-16 that Windows calls Unicode."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data)).read()
+    except UnicodeError:
+        raise FormatError(f"{name} is not UTF-8 text; save it as UTF-8") from None
 
 
 def parse_record(kind: type[R], text: str, place: str) -> R:

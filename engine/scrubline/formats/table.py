@@ -69,4 +69,14 @@ def csv_bytes(rows: Iterable[Sequence[Cell]]) -> bytes:
 
 
 def _inert(cell: Cell) -> Cell:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS) else cell
+    return f"'{cell}" if isinstance(cell, str) and _needs_guard(cell) else cell
+
+
+def unguarded(cell: str) -> str:
+    """The text that `csv_bytes` was given."""
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell) else cell
+
+
+def _needs_guard(text: str) -> bool:
+    """Text that looks guarded already is guarded again, so that taking one apostrophe off is always right."""
+    return text.lstrip("'").lstrip().startswith(_FORMULA_STARTS)

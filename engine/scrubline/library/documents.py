@@ -29,7 +29,7 @@ from scrubline.library.pictures import Pictures
 from scrubline.library.timeline import Timeline
 from scrubline.library.vocabulary import ordinary_words
 
-SUFFIXES = (".json", ".vtt", ".srt", ".csv", ".pdf")
+SUFFIXES = (".json", ".vtt", ".srt", ".csv", ".eaf", ".pdf")
 LEFT_OUT = "the case\u2019s name, date, surgeon, tags, notes, video paths and labellers\u2019 names"
 MOST_STILLS = 12
 
@@ -80,9 +80,12 @@ class Documents(Comparing, Pictures):
         if suffix == ".pdf":
             return report_pdf(self._report(timeline, identified, as_recorded, report, cancel))
         shown, layers = self._contents(timeline, identified)
-        if suffix == ".csv":
+        if suffix in (".csv", ".eaf"):
+            from scrubline.formats.elan import elan_document
+
             stated = [layer for layer in layers if layer.origin != COMPOSED]
-            return span_table(shown, (span for track in Track for span in spans_of(stated, track)))
+            write = span_table if suffix == ".csv" else elan_document
+            return write(shown, (span for track in Track for span in spans_of(stated, track)))
         return (webvtt if suffix == ".vtt" else subrip)(_cues(layers, transcript))
 
     def times_document(self, cases: Sequence[CaseRef], *, identified: bool = False) -> bytes:

@@ -1,21 +1,28 @@
-"""Bringing videos and case files into the library."""
+"""Bringing videos, case files and other tools' labels into the library."""
 
 from __future__ import annotations
 
+import math
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from scrubline.domain.case import Case
-from scrubline.domain.errors import Cancelled, MediaError
-from scrubline.formats.case_file import read_case_file
+from scrubline.domain.errors import Cancelled, FormatError, MediaError
+from scrubline.domain.spans import Track
+from scrubline.formats.labels import NeedsFrameRate
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.library import folders, grouping, intake
 from scrubline.library.core import AnyPath, CaseRef
+from scrubline.library.import_preview import ImportPreview, Incoming
 from scrubline.library.intake import Intake, Outcome
 from scrubline.library.proposals import Proposal, Recorded
 from scrubline.library.relinking import Relinking
+
+if TYPE_CHECKING:
+    from scrubline.library.label_intake import Arrival
 
 MOST_FILES = 5000
 
@@ -76,22 +83,61 @@ class Recordings(Relinking):
             return self._commit("Add", changes, [changes.add_proposal(one, procedure) for one in proposals])
 
     def import_files(
-        self, paths: Sequence[AnyPath], case: CaseRef | None = None, report: Report = ignore_progress
+        self,
+        paths: Sequence[AnyPath],
+        case: CaseRef | None = None,
+        report: Report = ignore_progress,
+        *,
+        fps: float | None = None,
+        track: Track | None = None,
     ) -> list[Outcome]:
-        """Into `case` if given; a name that no case has makes a new one. One bad file stops them all."""
-        meter, files = Meter(report, "Reading", len(paths)), []
-        for done, path in enumerate(paths, 1):
-            file = read_case_file(Path(path))
-            files.append((file, intake.read_linked_video(file)))
-            meter.reach(done)
-        self._recognise(part for _, video in files for part in video.parts)
+        """Case files and other tools' labels, as one step to undo. One bad file stops them all.
+
+        Into `case` if given; a name that no case has makes a new one. `fps` and `track` are for files that leave
+        them open.
+        """
+        arrivals, preview = self._read_files(paths, case, fps, report)
+        if preview.question:
+            raise NeedsFrameRate(f"{preview.question}; give the frame rate with --fps")
+        self._recognise(part for one in arrivals for part in one.video.parts)
         with self._changing:
-            into = case if case is None or (isinstance(case, str) and not self._named(case)) else self.case(case)
-            changes, outcomes = Intake(self._store, self.packs()), []
-            for file, video in files:
-                outcomes.append(changes.import_file(file, video, into))
-                into = into and outcomes[-1].case
-            return self._commit("Import", changes, outcomes)
+            changes, incoming = self._work_out(arrivals, case, track)
+            return self._commit("Import", changes, [one.outcome for one in incoming])
+
+    def preview_import(
+        self,
+        paths: Sequence[AnyPath],
+        case: CaseRef | None = None,
+        report: Report = ignore_progress,
+        *,
+        fps: float | None = None,
+        track: Track | None = None,
+    ) -> ImportPreview:
+        """What `import_files` would do. Changes nothing."""
+        arrivals, preview = self._read_files(paths, case, fps, report)
+        with self._changing:
+            return replace(preview, cases=tuple(self._work_out(arrivals, case, track)[1]))
+
+    def _read_files(
+        self, paths: Sequence[AnyPath], case: CaseRef | None, fps: float | None, report: Report
+    ) -> tuple[list[Arrival], ImportPreview]:
+        from scrubline.library.label_intake import read_files  # Its dozen readers would slow the start.
+
+        if fps is not None and not 0 < fps < math.inf:
+            raise FormatError(f"{fps} is not a frame rate")
+        into = self._import_target(case)
+        return read_files(list(map(Path, paths)), into.name if isinstance(into, Case) else into, fps, report)
+
+    def _work_out(
+        self, arrivals: Sequence[Arrival], case: CaseRef | None, track: Track | None
+    ) -> tuple[Intake, list[Incoming]]:
+        from scrubline.library.label_intake import LabelIntake
+
+        changes = LabelIntake(self._store, self.packs())
+        return changes, changes.import_all(arrivals, self._import_target(case), track and Track(track))
+
+    def _import_target(self, case: CaseRef | None) -> Case | str | None:
+        return case if case is None or (isinstance(case, str) and not self._named(case)) else self.case(case)
 
     def _commit(self, title: str, changes: Intake, outcomes: list[Outcome]) -> list[Outcome]:
         if changes.edits:

@@ -1,0 +1,71 @@
+"""Times in a table, where one cell can settle how another is to be read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+
+from scrubline.domain.intervals import SECOND
+from scrubline.formats.fields import parse_time
+from scrubline.formats.labels import frame_time
+
+_SECONDS_IN = {"": 1, "s": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600, "h:mm": 3600}
+_NUMBER = re.compile(r"\d*[.,]?\d+")
+_EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+"""Its mark could be a decimal point, or come before thousands."""
+_GROUPED = re.compile(r"([1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_TIMECODE = re.compile(r"(\d+:\d\d:\d\d)[:;](\d+)")
+_WORDED = re.compile(r"(?:(\d+) ?h\w* ?)?(?:(\d+(?:\.\d+)?) ?m(?:in\w*)? ?)?(?:(\d+(?:[.,]\d+)?) ?s\w*)?")
+_WHOLE_MINUTES = re.compile(r"(\d+):(\d\d):00(?:\.0+)?")
+
+
+class Times:
+    """`cells` are all the times of the table. `rate` is called only if one of them counts frames."""
+
+    def __init__(self, cells: Iterable[str], rate: Callable[[], float], *, commas_are_decimal: bool = False) -> None:
+        times, self._rate = set(cells), rate
+        plain = [cell for cell in times if re.search(r"\d[.,]\d", cell) and not _GROUPED.fullmatch(cell)]
+        self._decimal_marks = {mark for mark in ".," if any(mark in cell for cell in plain)}
+        self._decimal_marks |= {
+            found[0][found.end(1)] for found in map(_GROUPED.fullmatch, times) if found and found[3]
+        }
+        if commas_are_decimal:
+            self._decimal_marks |= {",", "."}
+        self._only_whole_minutes = all(_WHOLE_MINUTES.fullmatch(cell) for cell in times if cell.count(":") == 2)
+
+    def read(self, cell: str, unit: str = "") -> int:
+        if unit == "frames":
+            return frame_time(frame_number(cell), self._rate())
+        if number := self._number(cell):
+            return parse_time(float(number) * _SECONDS_IN[unit] if _SECONDS_IN[unit] != 1 else number)
+        if found := _TIMECODE.fullmatch(cell):
+            if int(found[2]) >= self._rate():
+                raise ValueError(f"{cell!r} counts more frames than a second has")
+            return parse_time(found[1]) + frame_time(int(found[2]), self._rate())
+        if self._only_whole_minutes and (found := _WHOLE_MINUTES.fullmatch(cell)) and int(found[1]) >= 24:
+            typed = f"{found[1]}:{found[2]}"
+            raise ValueError(f"{cell!r} could be hours, or what a spreadsheet made of {typed}; write times as h:mm:ss")
+        if cell and (found := _WORDED.fullmatch(cell.lower())):
+            hours, minutes, seconds = (parse_time(part or 0) for part in found.groups())
+            return parse_time((3600 * hours + 60 * minutes + seconds) / SECOND)
+        return parse_time(f"{cell}:00" if unit in ("h", "h:mm") and cell.count(":") == 1 else cell)
+
+    def _number(self, cell: str) -> str:
+        """With a decimal point and nothing else; empty if it is no number."""
+        if found := _EITHER.fullmatch(cell):
+            if found[1] not in (self._decimal_marks or {"."}):
+                whole, part = cell.split(found[1])
+                raise ValueError(f"{cell!r} could be {whole}{part} or {whole}.{part}0; write one of those")
+        elif found := _GROUPED.fullmatch(cell):
+            return f"{found[1].replace(found[2], '')}.{found[3] or 0}"
+        return cell.replace(",", ".") if _NUMBER.fullmatch(cell) else ""
+
+
+def frame_number(cell: str) -> int:
+    if cell.isdecimal():
+        return int(cell)
+    if (found := _GROUPED.fullmatch(cell)) and not found[3]:
+        return int(cell.replace(found[2], ""))
+    if found := re.fullmatch(r"(\d+)[.,]0+", cell):
+        return int(found[1])
+    raise ValueError(f"{cell!r} is not a whole number")
