@@ -34,11 +34,10 @@ class Drafting(Annotating):
         report: Report = ignore_progress,
         cancel: threading.Event | None = None,
     ) -> list[Query]:
-        """Drafts for the clip at `times`, or spread over the case. Returns the new ones; another `seed` gives others."""
+        """Drafts for the clip at `times`, or spread over the case. Returns the new ones; each `seed` has its own."""
         from scrubline.annotation.drafting import draft_case
 
-        if not 0 < most <= MOST_AT_ONCE:
-            raise LibraryError(f"between 1 and {MOST_AT_ONCE} queries can be drafted for a case at once")
+        check_most(most)
         meter = Meter(report, "Drafting", 1)
         with self._changing:
             query_set, case = self.query_set(query_set), self.case(case)
@@ -65,3 +64,8 @@ class Drafting(Annotating):
         return Peers(
             list(things), lambda track, entries: self._derived.episodes(track, entries, names, None, 0, apart=True)
         )
+
+
+def check_most(most: int) -> None:
+    if not 0 < most <= MOST_AT_ONCE:
+        raise LibraryError(f"between 1 and {MOST_AT_ONCE} queries can be drafted for a case at once")

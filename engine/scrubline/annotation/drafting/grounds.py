@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+from heapq import nlargest
+
 from scrubline.annotation.drafting.english import english
 from scrubline.annotation.drafting.facts import Facts, Question, Thing, is_sayable
 from scrubline.annotation.drafting.speech import Ordinary
@@ -74,12 +77,13 @@ class Grounds:
 
     def _main(self, track: Track, times: Range) -> list[Episode]:
         """Each entry's episode that shares most of `times`, the longest first."""
-        found = [
-            max(own, key=lambda one: overlap(one.range, times))
-            for thing, own in self._facts.exact.items()
-            if thing.track == track and is_sayable(thing.pattern)
-        ]
-        return sorted((one for one in found if overlap(one.range, times)), key=lambda one: -overlap(one.range, times))
+        found = []
+        for thing, own in self._facts.exact.items():
+            if thing.track == track and is_sayable(thing.pattern):
+                first = bisect_right(own, times[0], key=lambda one: one.end_us)
+                there = own[first : bisect_left(own, times[1], key=lambda one: one.start_us)]
+                found += nlargest(1, there, key=lambda one: overlap(one.range, times))
+        return sorted(found, key=lambda one: -overlap(one.range, times))
 
     def _evidence(self, part: str, one: Episode) -> Evidence:
         text = f"“{self._ordinary.quote(one.entry.label)}”" if one.track in TEXT_TRACKS else one.entry.text

@@ -39,6 +39,8 @@ class Ordinary:
         )
 
     def __contains__(self, word: str) -> bool:
+        if word in self._words:
+            return True
         word = re.split("['\u2019]", word.lower().replace("n't", ""))[0]
         roots = {word, *(re.sub(r"(ing|ed|es|s|ly)$", ending, word) for ending in ("", "e"))}
         short_number = word.isdigit() and len(word) < 4
@@ -77,7 +79,7 @@ class Speech:
             self._places[_root(word.text)].append(at)
 
     def questions(self) -> Iterator[Question]:
-        """Every place where a phrase's words are said together answers it, in whatever form or order."""
+        """Every place where a phrase's words are said together answers it, in any form or order, or by another name."""
         named = {at: name for at in range(len(self._words)) if (name := self._name(at))}
         wider = {}
         for name in dict.fromkeys(named.values()):
@@ -105,7 +107,8 @@ class Speech:
         if not 0 < len(name) <= LONGEST_OBJECT or not all(map(str.isalpha, name)) or after[len(name)] == "of":
             return ""
         head, phrase = name[-1], " ".join(name)
-        if head in lists["vague"] or head.endswith(("ly", "ing", "ed")) or any(map(language.base, name[1:])):
+        verbal = head.endswith(("ly", "ing", "ed")) or any(map(language.base, name[1:] or name))
+        if head in lists["vague"] or (verbal and phrase not in lists["objects"]):
             return ""
         listed = any(one in language.groups or one in lists["objects"] for one in (head, head.removesuffix("s")))
         # Without punctuation, only a phrase that is said again is sure to end where it seems to.
@@ -127,16 +130,19 @@ class Speech:
         return sum([word.text for word in self._words[at : at + len(words)]] == words for at in places)
 
     def _lines(self, entry: Entry) -> list[Episode]:
-        *wanted, head = ({_root(word)} for word in entry.object.split())
-        if verb := entry.action.partition(" ")[0]:
-            wanted.append({_root(word) for word in (verb, *english().groups.get(verb, ()))})
+        groups, verb = english().groups, entry.action.partition(" ")[0]
+        verbs = [{_root(word) for word in (verb, *groups.get(verb, ()))}] if verb else []
         lines: dict[Span, None] = {}
-        for at in self._places[min(head)]:
-            near = self._words[max(0, at - NEARBY_WORDS) : at + NEARBY_WORDS + 1]
-            if all(any(_root(word.text) in roots for word in near) for roots in wanted):
-                lines |= dict.fromkeys(word.line for word in near if _root(word.text) in head.union(*wanted))
+        for name in (entry.object, *groups.get(entry.object, groups.get(entry.object.removesuffix("s"), ()))):
+            *others, head = map(_root, name.split())
+            wanted = [{head}, *({root} for root in others), *verbs]
+            for at in self._places[head]:
+                near = self._words[max(0, at - NEARBY_WORDS) : at + NEARBY_WORDS + 1]
+                said = [[word.line for word in near if _root(word.text) in roots] for roots in wanted]
+                if all(said):
+                    lines |= dict.fromkeys(line for own in said for line in own)
         case_id = self._facts.case_id
-        return [Episode(case_id, line.track, *line.range, line.entry, line.origin.kind) for line in lines]
+        return sorted(Episode(case_id, line.track, *line.range, line.entry, line.origin.kind) for line in lines)
 
     def _passages(self, lines: Sequence[Episode]) -> list[Episode]:
         """Each runs on for a few lines, since a thing is shown after it is named."""

@@ -111,7 +111,7 @@ class Wording:
             return {name: self._rng.choices(self._english.ordinals[slot - 1], (4, 1))[0], "number": str(slot)}
         words = self._mention(slot.thing if isinstance(slot, Landmark) else slot, chosen)
         if isinstance(slot, Landmark) and slot.pick:
-            brief = {"brief": count for count in (words.get("count"),) if count and len(count.split()) <= BRIEF_WORDS}
+            brief = {"brief": words["count"]} if 0 < len(words.get("count", "").split()) <= BRIEF_WORDS else {}
             words = self._forms("picked", words | brief | {"pick": slot.pick})
         return {f"{name}.{form}": word for form, word in words.items()}
 
