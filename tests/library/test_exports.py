@@ -128,7 +128,7 @@ def test_what_shows_for_one_frame_is_hidden_or_masked(library, tmp_path, models,
     assert brightest(13, 225, 230, 262, 280) < 25
     assert max(frame.max() for frame in frames[33:]) < 10
     assert (frames[20].max(axis=2) > 25).mean() > 0.6
-    assert len(screening.summary()) == 4
+    assert len(screening.summary()) == 5
 
 
 def test_stills_are_cropped_left_clean_or_withheld(library, tmp_path, models, tissue, shared):
