@@ -58,7 +58,7 @@ class FrameEncoder:
         keys = {precision: f"{pack.key}-l{REGION_LAYER}g{REGION_GRID}-{precision}" for precision in Precision}
         self.key = keys[self.precision]
         self.like_keys = list(keys.values())
-        """The precisions' features are alike enough for heads trained on one to read the other (docs/analysis.md)."""
+        """The precisions' features are alike enough for heads trained on one to read the other (docs/models.md)."""
 
     def encode(self, pictures: Sequence[NDArray[np.uint8]]) -> Features:
         resized = np.stack([cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for picture in pictures])
