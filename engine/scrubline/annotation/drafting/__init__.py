@@ -117,13 +117,13 @@ def draft_questions(
         found = list(absent(facts, wording, known))
         yield from rng.sample(found, min(len(found), 1 if times else max(1, most // 10)))
 
-    conversations, temporal = stream(questions.conversations), stream(questions.temporal)
-    streams = [conversations, stream(questions.direct, foci), temporal]
+    refinements, temporal = stream(questions.refinements), stream(questions.temporal)
+    streams = [refinements, stream(questions.direct, foci), temporal]
     streams += [*map(stream, (questions.procedural, questions.causal, questions.role)), spoken()]
     if peers:
         title = rng.choice([facts.procedure.name, *facts.procedure.synonyms[:1]])
         streams.append(stream(partial(library_wide, peers, title), tries=MOST_LOOKUPS))
-    return _in_turn([*streams, conversations, temporal, lacking()])
+    return _in_turn([*streams, refinements, temporal, stream(questions.moves), lacking()])
 
 
 def _is_at(episode: Episode, times: Range | None) -> bool:

@@ -36,6 +36,10 @@ def ask(kind: str, form: str, answers: Sequence[Episode], *context: Episode, **s
     return Question(kind, (Turn(form, slots),), answers, context)
 
 
+def _two(first: Turn, form: str, answer: Episode, context: Sequence[Episode], **slots: Slot) -> Question:
+    return Question("multi-turn", (first, Turn(form, slots)), [answer], context)
+
+
 class Questions:
     """Each public method yields questions that have `focus`, an episode of `x`, among their answers."""
 
@@ -52,38 +56,37 @@ class Questions:
         for pick in self._picks(x, focus):
             yield ask("temporal", pick.form, pick.answers, *pick.context, x=x, **pick.slots)
 
-    def conversations(self, x: Thing, focus: Episode) -> Iterator[Question]:
-        """A coarse query, and a follow-up that leaves `focus` alone."""
-
-        def two(first: Turn, form: str, context: Sequence[Episode], **slots: Slot) -> Question:
-            return Question("multi-turn", (first, Turn(form, slots)), [focus], context)
-
-        episodes = self._facts.episodes(x)
+    def refinements(self, x: Thing, focus: Episode) -> Iterator[Question]:
+        """A coarse query with several answers, and a follow-up that leaves `focus` alone."""
         for pick in self._picks(x, focus):
             if len(pick.answers) == 1:
-                yield two(Turn("several", {"x": x}), f"then-{pick.form}", pick.context, **pick.slots)
-        at = episodes.index(focus)
-        for form, step in (("then-later", -1), ("then-earlier", 1)):
-            if 0 <= at + step < len(episodes) and is_countable(episodes[max(0, at - 1) : at + 2]):
-                for pick in by_count(episodes, start := episodes[at + step]):
-                    yield two(Turn(pick.form, {"x": x, **pick.slots}), form, [start])
-        if len(episodes) > 1:
+                yield _two(Turn("several", {"x": x}), f"then-{pick.form}", focus, pick.context, **pick.slots)
+        if len(self._facts.episodes(x)) > 1:
             return
         for field in ("subject", "action", "object"):
             name, wider = getattr(x.pattern, field), Thing(x.track, x.pattern._replace(**{field: ""}))
             if field == "action":
                 wider = Thing(x.track, Entry(subject=x.pattern.subject))
             if name and wider in self.things and len(others := self._facts.episodes(wider)) > 1:
-                yield two(Turn("several", {"x": wider}), f"then-{field}", others[:MOST_ANSWERS], z=x)
+                yield _two(Turn("several", {"x": wider}), f"then-{field}", focus, others[:MOST_ANSWERS], z=x)
         if kin := self._kin(x):
             coarse = Turn("family", {"x": x, "word": x.pattern.label.split()[-1]})
-            yield two(coarse, "then-label", kin[:MOST_ANSWERS], z=x)
-        for other in self._siblings(x):
+            yield _two(coarse, "then-label", focus, kin[:MOST_ANSWERS], z=x)
+
+    def moves(self, x: Thing, focus: Episode) -> Iterator[Question]:
+        """A query for something else, and a follow-up that corrects it or moves on from it to `focus`."""
+        episodes = self._facts.episodes(x)
+        at = episodes.index(focus)
+        for form, step in (("then-later", -1), ("then-earlier", 1)):
+            if 0 <= at + step < len(episodes) and is_countable(episodes[max(0, at - 1) : at + 2]):
+                for pick in by_count(episodes, start := episodes[at + step]):
+                    yield _two(Turn(pick.form, {"x": x, **pick.slots}), form, focus, [start])
+        for other in self._siblings(x) if len(episodes) == 1 else ():
             form = "instead" if x.pattern.label else "instead-object"
-            yield two(Turn(self._all(other), {"x": other}), form, [], x=other, z=x)
+            yield _two(Turn(self._all(other), {"x": other}), form, focus, [], x=other, z=x)
         for form, mark in self._neighbours(focus):
             if not mark.pick:
-                yield two(Turn("all", {"x": mark.thing}), f"then-{form}", [mark.episode], x=x)
+                yield _two(Turn("all", {"x": mark.thing}), f"then-{form}", focus, [mark.episode], x=x)
 
     def procedural(self, x: Thing, focus: Episode) -> Iterator[Question]:
         marks = dict(self._neighbours(focus))

@@ -67,7 +67,7 @@ class Wording:
     def is_askable(self, thing: Thing) -> bool:
         """Whether people would ask for it, and its name could be taken for nothing else in the case."""
         pattern, bearers = thing.pattern, self._facts.bearers.get(thing, [])
-        if not is_sayable(pattern):
+        if not is_sayable(pattern) or (pattern.object and any(entry.subject == entry.object for entry in bearers)):
             return False
         if pattern.label:
             twice = any(other != thing and own == stems(pattern.label) for other, own in self._labels.items())
@@ -130,7 +130,8 @@ class Wording:
         words = self._grammar(pattern, said) | {"track": track.removesuffix("s")}
         if pattern.label:
             return words | self._forms(self._english.shape(said.label), words)
-        words |= self._forms(_shape(pattern), words)
+        idles = {not entry.action for entry in self._facts.bearers.get(thing, ())}
+        words |= self._forms("seen" if len(idles) == 2 and not pattern.object else _shape(pattern), words)
         activity = self._choose("activity", pattern.notation) if thing in self._facts.bearers else pattern.notation
         if activity != pattern.notation and self._english.shape(activity) == "noun":
             words |= {"np": f"the {activity}", "event": f"the {activity}", "bare": activity}
@@ -186,6 +187,7 @@ class Wording:
             elif field == "label":
                 others = (other.pattern.label for other in self._labels if other.pattern.label != name)
                 suits = bool(listed) or language.shape(word) == language.shape(name)
+                suits = suits and not any(word in own for own in self._pack.activities.values())
                 suits = suits and all(_likeness(word, other) < 1 for other in others)
             else:
                 suits = not language.ends(word, "adjective_endings") and language.shape(word) == "phrase"
