@@ -74,7 +74,7 @@ def test_the_guard_before_a_formula_comes_off(path, label):
         "startTime,endTime,label\n1:30,62:03,a",
         "start frame,end frame,label,fps\n900,37230,a,10",
         "from;to;label\n90,0;3.723,0;a",
-        "start,end,label\n1m 30s,1h 2min 3s,a",
+        "start,end,label\n1 min 30 s,1h2m3s,a",
         "90\t3723\ta",
     ],
 )

@@ -69,7 +69,7 @@ class LabelStrip(QWidget):
                 painter.fillRect(QRectF(_GUTTER, words.center().y() - 1, width, 2), QColor(colours.line))
                 for times, colour, guessed in row.bands:
                     left, right = (round(width * time_us / self._duration_us) for time_us in times)
-                    box = QRectF(_GUTTER + left, words.top() + 3, max(1, right - left - 1), _ROW - 6)
+                    box = QRectF(_GUTTER + min(left, width - 2), words.top() + 3, max(2, right - left - 1), _ROW - 6)
                     paint_band(painter, box, colour, guessed=guessed)
             ruler = QRectF(_GUTTER, len(self._rows) * _ROW, width, _ROW)
             painter.setPen(QColor(colours.muted))

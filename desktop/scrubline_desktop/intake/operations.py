@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-
-from PySide6.QtWidgets import QWidget
+from typing import TYPE_CHECKING
 
 from scrubline.domain.case import Case
+from scrubline.formats.assignment import ASSIGNMENT, RESULTS
 from scrubline.formats.procedure_pack import SUFFIX
 from scrubline.library import Outcome, Proposal, Survey
 from scrubline.library.sample import add_sample
@@ -21,11 +21,15 @@ from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.dialogs import pick_files
 from scrubline_desktop.workspace import Workspace
 
+if TYPE_CHECKING:
+    from scrubline_desktop.window import Window
+
+_FOR_LABELLING = (ASSIGNMENT, RESULTS, ".jsonl")
 _LABELS = f"Labels and case files ({' '.join(f'*{suffix}' for suffix in LABEL_SUFFIXES)});;All files (*)"
 
 
 class Intake:
-    def __init__(self, workspace: Workspace, window: QWidget, take_packs: Callable[[list[Path]], object]) -> None:
+    def __init__(self, workspace: Workspace, window: Window, take_packs: Callable[[list[Path]], object]) -> None:
         self._workspace, self._window, self._take_packs = workspace, window, take_packs
         self._library, self._state = workspace.library, workspace.state
         self._finder = Finder(workspace, window)
@@ -43,9 +47,10 @@ class Intake:
         self._finder.ask()
 
     def take(self, paths: Sequence[Path]) -> None:
-        """Videos, case files, labels, procedure packs and folders, in any mix."""
+        """Videos, case files, labels, procedure packs, annotators' files and folders, in any mix."""
         self._take_packs([path for path in paths if path.suffix.lower() == SUFFIX])
-        rest = [path for path in paths if path.suffix.lower() != SUFFIX]
+        self._window.labelling.take([path for path in paths if path.suffix.lower() in _FOR_LABELLING])
+        rest = [path for path in paths if path.suffix.lower() not in (SUFFIX, *_FOR_LABELLING)]
         self._workspace.tasks.run(Lane.CHANGES, lambda _: sort_out(rest), self._import)
 
     def add_sample(self) -> None:

@@ -25,7 +25,7 @@ def is_companion(sheet: Sheet) -> bool:
 
 
 def read_phase_starts(source: Source, sheet: Sheet) -> list[Labels]:
-    known, names, videos = data_set("cataract-101"), {}, {}
+    known, videos = data_set("cataract-101"), {}
     for row in _companion(source, "videos.csv"):
         with source.at(f"videos.csv beside it, {row.place}"):
             videos[row.cells[0]] = frame_number(row.cells[1]), parse_rate(row.cells[2])
@@ -62,4 +62,4 @@ def _rows(sheet: Sheet, wanted: tuple[str, ...]) -> list[Row]:
     """With just the wanted columns, in that order."""
     header, rows = sheet.find(lambda row: set(map(letters, row.cells)).issuperset(wanted)) or (Row("", []), [])
     names = list(map(letters, header.cells))
-    return [Row(row.place, [row.cell(names.index(name)) for name in wanted]) for row in rows]
+    return [Row(row.place, [row.cell(names.index(name)).removesuffix(".0") for name in wanted]) for row in rows]

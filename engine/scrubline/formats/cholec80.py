@@ -13,13 +13,14 @@ from scrubline.formats.sheets import Row, Sheet, columns
 from scrubline.formats.table_times import frame_number
 
 _KIND = re.compile(r"[-_ ](phase|tool)s?$", re.IGNORECASE)
+_FLAG = re.compile(r"[01](?:[.,]0+)?")
 _SHORTEST_US = 300 * SECOND
 """No operation of the data set is as short, but a copy of its table renumbered by the second seems so."""
 
 
 def is_frame_table(sheet: Sheet) -> bool:
     found = sheet.find(_is_header)
-    return bool(found and found[1] and (_label_role(found[0]) or set(found[1][0].cells[-1:]) <= {"0", "1"}))
+    return bool(found and found[1] and (_label_role(found[0]) or _flags(found[0], found[1][0])))
 
 
 def read_frame_table(source: Source, sheet: Sheet) -> list[Labels]:
@@ -27,15 +28,20 @@ def read_frame_table(source: Source, sheet: Sheet) -> list[Labels]:
     assert found
     header, rows = found
     roles, role = columns(header), _label_role(header)
-    flags = {} if role else {at: name for at, name in enumerate(header.cells) if name and at != roles["frame"]}
+    flags = {} if role else _flags(header, rows[0])
     frames: dict[str, list[int]] = defaultdict(list, {name: [] for name in flags.values()})
+    if unread := [name for at, name in enumerate(header.cells) if flags and at not in (*flags, roles["frame"])]:
+        source.warn(f"these columns were not read, since they do not hold 0 or 1: {', '.join(unread)}")
+    spellings: dict[str, str] = {}
     listed: dict[int, list[str]] = {}
     for row in rows:
         with source.at(row.place):
             frame = frame_number(row.cell(roles["frame"]))
-            if wrong := [name for at, name in flags.items() if row.cell(at) not in ("0", "1")]:
+            if wrong := [name for at, name in flags.items() if not _FLAG.fullmatch(row.cell(at))]:
                 raise ValueError(f"{wrong[0]} should be 0 or 1")
-            names = [row.cell(roles[role])] if role else [name for at, name in flags.items() if row.cell(at) == "1"]
+            names = [name for at, name in flags.items() if row.cell(at)[0] == "1"]
+            if role:
+                names = [spellings.setdefault(letters(label := row.cell(roles[role])) or label, label)]
             if "" in names:
                 raise ValueError(f"it has no {role}")
             if listed.setdefault(frame, names) != names:
@@ -69,3 +75,9 @@ def _is_header(row: Row) -> bool:
 
 def _label_role(header: Row) -> str:
     return next((role for role in ("phase", "step", "label") if role in columns(header)), "")
+
+
+def _flags(header: Row, first: Row) -> dict[int, str]:
+    """The names of the columns of zeros and ones, by their places."""
+    named = ((at, name) for at, name in enumerate(header.cells) if name and at != columns(header)["frame"])
+    return {at: name for at, name in named if _FLAG.fullmatch(first.cell(at))}

@@ -51,7 +51,7 @@ def read_elan(source: Source, root: Element) -> list[Labels]:
         track = track_named(name)
         if kind in _TYPES:
             track = _TYPES[kind][0]
-            origin = Origin(_TYPES[kind][1], tier.get("ANNOTATOR", ""), stated.get(f"{_OWN}at {name}", ""))
+            origin = Origin(_TYPES[kind][1], tier.get("ANNOTATOR", ""))
         for annotation in tier.iterfind("ANNOTATION/*"):
             key, text = annotation.get("ANNOTATION_ID", ""), _value(annotation)
             blank += not text
@@ -126,7 +126,7 @@ def elan_document(case: Case, spans: Iterable[Span]) -> bytes:
         origin, kind = lane[0].origin, f"{_OWN}{lane[0].track} {lane[0].origin.kind}"
         tier = SubElement(root, "TIER", TIER_ID=name, LINGUISTIC_TYPE_REF=kind, ANNOTATOR=origin.name)
         scores = Element("TIER", TIER_ID=f"{name} confidence", LINGUISTIC_TYPE_REF=_CONFIDENCE, PARENT_REF=name)
-        types[kind], properties[f"{_OWN}at {name}"] = {"TIME_ALIGNABLE": "true"}, origin.at
+        types[kind] = {"TIME_ALIGNABLE": "true"}
         for span in lane:
             made = annotate(tier, "ALIGNABLE_ANNOTATION", span.entry.label or joined_triplet(span.entry), {})
             slots += [(time_ms, made, slot) for time_ms, slot in zip(in_milliseconds(span.range), _SLOTS, strict=True)]
@@ -154,13 +154,10 @@ def _tiers(spans: Iterable[Span]) -> Iterator[tuple[str, Sequence[Span]]]:
     for track, own in groupby(spans, lambda span: span.track):
         lanes: dict[Origin, list[list[Span]]] = defaultdict(list)
         for span in own:
-            free = (
-                lane
-                for lane in lanes[span.origin]
-                if in_milliseconds(lane[-1].range)[1] <= in_milliseconds(span.range)[0]
-            )
+            alike = lanes[Origin(span.origin.kind, span.origin.name)]
+            free = (lane for lane in alike if in_milliseconds(lane[-1].range)[1] <= in_milliseconds(span.range)[0])
             if (lane := next(free, None)) is None:
-                lanes[span.origin].append(lane := [])
+                alike.append(lane := [])
             lane.append(span)
         for number, lane in enumerate((lane for some in lanes.values() for lane in some), 1):
             yield f"{track}{f' {number}' * (number > 1)} ({lane[0].origin.kind.wording.lower()})", lane

@@ -69,6 +69,8 @@ R = TypeVar("R", bound=Record)
 
 def read_bytes(path: Path) -> bytes:
     try:
+        if not path.is_file() and path.exists():
+            raise FormatError(f"{path} cannot be read: it is not a file")
         if path.stat().st_size > LARGEST_FILE_BYTES:
             raise FormatError(f"{path.name} is larger than {LARGEST_FILE_BYTES // 1_000_000} MB")
         return path.read_bytes()

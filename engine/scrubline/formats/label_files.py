@@ -32,8 +32,6 @@ from scrubline.formats.fields import decoded, describe_invalid, read_bytes
 from scrubline.formats.labels import Labels, Source, track_named
 from scrubline.formats.sheets import read_delimited, read_workbook
 
-MOST_SPANS = 200_000
-
 
 class Format(NamedTuple):
     title: str
@@ -110,8 +108,7 @@ def read_labels(opened: Opened, source: Source) -> list[Labels]:
                 same[0].marks += labels.marks
             else:
                 cases.append(labels)
-    if sum(len(labels.marks) for labels in cases) > MOST_SPANS:
-        raise FormatError(f"{source.path.name} holds more than {MOST_SPANS:,} spans")
+    source.check_count(sum(len(labels.marks) for labels in cases))
     filled = [labels for labels in cases if labels.marks or any(labels.covers.values())]
     if not filled:
         raise FormatError("; ".join([f"{source.path.name} holds no labels", *source.warnings]))

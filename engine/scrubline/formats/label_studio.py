@@ -58,11 +58,11 @@ def read_label_studio(source: Source, data: object) -> list[Labels]:
     return [_labels(source, task) for task in TypeAdapter(list[_Task]).validate_python(stated)]
 
 
-def _as_task(one: object) -> dict[str, Any] | None:
+def _as_task(one: Any) -> dict[str, Any] | None:
     """In the shape of the full export."""
     match one:
         case {"annotation": dict(annotation), "task": dict(task), **rest}:
-            config = rest["project"].get("label_config") if isinstance(rest.get("project"), dict) else ""
+            config = project.get("label_config") if isinstance(project := rest.get("project"), dict) else ""
             return task | {"annotations": [annotation], "config": config}
         case {"annotations": list(), "data": dict()}:
             return dict(one)

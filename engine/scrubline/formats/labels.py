@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from statistics import median_low
@@ -17,6 +19,8 @@ from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, Range, merge, to_us
 from scrubline.domain.spans import Entry, Location, Origin, Track, fold
 from scrubline.formats.case_file import INSTANT_US
+
+MOST_SPANS = 200_000
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _TRACK_WORDS = {
@@ -92,6 +96,10 @@ class Source:
             )
         return self.fps
 
+    def check_count(self, spans: int) -> None:
+        if spans > MOST_SPANS:
+            raise FormatError(f"{self.path.name} holds more than {MOST_SPANS:,} spans")
+
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
@@ -141,18 +149,20 @@ def stretches(frames: Iterable[int], fps: float, step: int = 1) -> list[Range]:
 
 def plain_words(name: str) -> str:
     """`closeTo` and `close_to` as `close to`."""
-    return fold(_HUMP.sub(" ", name))
+    return fold(_HUMP.sub(" ", unicodedata.normalize("NFKC", name)))
 
 
 def words_in(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", plain_words(name))
 
 
+@lru_cache(4096)
 def letters(name: str) -> str:
     """The same for names that are plainly the same. A sign such as + or ? may be what tells two labels apart."""
     return "".join(word for word in re.split(r"[\s\-\u2013&.,]+", plain_words(name)) if word != "and")
 
 
+@lru_cache(4096)
 def track_named(name: str) -> Track | None:
     """The track that a tier, sheet or column is plainly for."""
     named = {_TRACK_WORDS.get(word.removesuffix("s")) for word in words_in(name)} - {None}

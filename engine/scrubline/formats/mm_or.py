@@ -28,7 +28,7 @@ def read_mm_or(source: Source, data: object) -> list[Labels]:
     for graph in TypeAdapter(list[_Graph]).validate_python(data):
         takes[graph.take_name].append(graph)
     known, cases = data_set("mm-or"), []
-    fps = source.rate(hint=" (a scene graph every 3 seconds is 1/3)")
+    fps = source.rate(hint=" (one every 3 s is 1/3)")
     for name, graphs in takes.items():
         frames: dict[Entry, list[int]] = defaultdict(list)
         for graph in graphs:

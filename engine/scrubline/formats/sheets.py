@@ -18,6 +18,7 @@ from scrubline.formats.labels import words_in
 
 MOST_ROWS = 1_000_000
 MOST_COLUMNS = 200
+MOST_CELLS = 10_000_000
 LARGEST_UNPACKED_BYTES = 50_000_000
 HEAD_ROWS = 100
 """How far down a header may be."""
@@ -113,8 +114,8 @@ def columns(header: Row) -> dict[str, int]:
 
 def read_delimited(text: str, name: str) -> Sheet:
     """The delimiter is the one that gives the most telling header, or else the most rows of several cells."""
-    if text.count("\n") > MOST_ROWS:
-        raise FormatError(f"{name} has more than {MOST_ROWS:,} lines")
+    if text.count("\n") > MOST_ROWS or max(map(text.count, _DELIMITERS)) > MOST_CELLS:
+        raise FormatError(f"{name} has more than {MOST_ROWS:,} lines or {MOST_CELLS:,} cells")
 
     def fit(delimiter: str) -> tuple[int, int]:
         rows = []
@@ -131,7 +132,7 @@ def read_delimited(text: str, name: str) -> Sheet:
             line = reader.line_num + 1
     except csv.Error as error:
         raise FormatError(f"{name}, line {line}: a quotation mark is out of place, or a cell is too long") from error
-    return Sheet("", list(_filled(rows)))
+    return Sheet("", list(_filled(rows, name)))
 
 
 def read_workbook(data: bytes, name: str) -> list[Sheet]:
@@ -149,7 +150,7 @@ def read_workbook(data: bytes, name: str) -> list[Sheet]:
             closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book,
         ):
             shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            return [Sheet(sheet.title, list(_filled(_rows_of(sheet, name, len(shown) > 1)))) for sheet in shown]
+            return [Sheet(sheet.title, list(_filled(_rows_of(sheet, name, len(shown) > 1), name))) for sheet in shown]
     except FormatError:
         raise
     except Exception as error:  # A damaged workbook fails in whichever of its parsers meets the damage.
@@ -178,10 +179,12 @@ def _shown(cell: Any) -> str:
     return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)
 
 
-def _filled(rows: Iterable[tuple[str, list[str]]]) -> Iterator[Row]:
+def _filled(rows: Iterable[tuple[str, list[str]]], name: str) -> Iterator[Row]:
     for place, cells in rows:
         tidy = [cell.strip() for cell in cells]
         while tidy and not tidy[-1]:
             tidy.pop()
+        if len(tidy) > MOST_COLUMNS:
+            raise FormatError(f"{name}, {place}: it has more than {MOST_COLUMNS} cells")
         if tidy:
             yield Row(place, tidy)

@@ -25,6 +25,7 @@ _LABELS = (
     ("note",),
 )
 """The first of these that a table has holds its labels."""
+_DETAILS = ("procedure", "source", "date", "surgeon")
 _TIME_LIKE = re.compile(r"[\d.,:]+")
 _ASSUMED = Row("", ["start", "end", "label"])
 
@@ -37,6 +38,7 @@ def read_span_table(source: Source, sheet: Sheet) -> list[Labels]:
     found = _find(sheet)
     assert found
     header, rows = found
+    source.check_count(len(rows))
     if header is _ASSUMED:
         source.warn("it has no header, so its columns were read as start, end and label")
     with source.at(header.place):
@@ -48,9 +50,8 @@ def read_span_table(source: Source, sheet: Sheet) -> list[Labels]:
             if "case" in table.roles and not name:
                 raise ValueError("it names no case")
             if name not in cases:
-                cases[name] = Labels(
-                    [], name, *(table.cell(row, key) for key in ("procedure", "source", "date", "surgeon"))
-                )
+                procedure, credit, date, surgeon = (table.cell(row, key) for key in _DETAILS)
+                cases[name] = Labels([], name, procedure, credit, date, surgeon)
             cases[name].marks += table.marks(row)
     if not cases:
         raise FormatError(f"{source.path.name} has no rows below its header")

@@ -10,13 +10,15 @@ from scrubline.formats.fields import parse_time
 from scrubline.formats.labels import frame_time
 
 _SECONDS_IN = {"": 1, "s": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600, "h:mm": 3600}
-_NUMBER = re.compile(r"\d*[.,]?\d+")
+_NUMBER = re.compile(r"(?:\d*[.,])?\d+(?:[eE][+-]?\d{1,2})?")
 _EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 """Its mark could be a decimal point, or come before thousands."""
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 _TIMECODE = re.compile(r"(\d+:\d\d:\d\d)[:;](\d+)")
-_WORDED = re.compile(r"(?:(\d+) ?h\w* ?)?(?:(\d+(?:\.\d+)?) ?m(?:in\w*)? ?)?(?:(\d+(?:[.,]\d+)?) ?s\w*)?")
-_WHOLE_MINUTES = re.compile(r"(\d+):(\d\d):00(?:\.0+)?")
+_WORDED = re.compile(
+    r"(?:(\d+) ?h(?:ours?|rs?)? ?)?(?:(\d+(?:\.\d+)?) ?m(?:in(?:ute)?s?)? ?)?(?:(\d+(?:[.,]\d+)?) ?s(?:ec(?:ond)?s?)?)?"
+)
+_PAST_A_DAY = re.compile(r"((?:2[4-9]|[3-9]\d|[1-9]\d\d):\d\d):([\d.,]+)")
 
 
 class Times:
@@ -31,7 +33,7 @@ class Times:
         }
         if commas_are_decimal:
             self._decimal_marks |= {",", "."}
-        self._only_whole_minutes = all(_WHOLE_MINUTES.fullmatch(cell) for cell in times if cell.count(":") == 2)
+        self._lasts_days = any(found and found[2].strip("0.,") for found in map(_PAST_A_DAY.fullmatch, times))
 
     def read(self, cell: str, unit: str = "") -> int:
         if unit == "frames":
@@ -42,8 +44,8 @@ class Times:
             if int(found[2]) >= self._rate():
                 raise ValueError(f"{cell!r} counts more frames than a second has")
             return parse_time(found[1]) + frame_time(int(found[2]), self._rate())
-        if self._only_whole_minutes and (found := _WHOLE_MINUTES.fullmatch(cell)) and int(found[1]) >= 24:
-            typed = f"{found[1]}:{found[2]}"
+        if not self._lasts_days and (found := _PAST_A_DAY.fullmatch(cell)):
+            typed = found[1]
             raise ValueError(f"{cell!r} could be hours, or what a spreadsheet made of {typed}; write times as h:mm:ss")
         if cell and (found := _WORDED.fullmatch(cell.lower())):
             hours, minutes, seconds = (parse_time(part or 0) for part in found.groups())
@@ -66,6 +68,6 @@ def frame_number(cell: str) -> int:
         return int(cell)
     if (found := _GROUPED.fullmatch(cell)) and not found[3]:
         return int(cell.replace(found[2], ""))
-    if found := re.fullmatch(r"(\d+)[.,]0+", cell):
-        return int(found[1])
+    if _NUMBER.fullmatch(cell) and (number := float(cell.replace(",", "."))).is_integer():
+        return int(number)
     raise ValueError(f"{cell!r} is not a whole number")

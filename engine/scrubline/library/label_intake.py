@@ -11,7 +11,7 @@ from pathlib import Path
 from scrubline.domain.case import Case
 from scrubline.domain.errors import FormatError, LibraryError, MediaError
 from scrubline.domain.identity import neutral_name
-from scrubline.domain.intervals import SECOND, Range, clock, overlap
+from scrubline.domain.intervals import SECOND, Range, clock
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.returning import is_stripped_from
 from scrubline.domain.spans import Layer, Origin, OriginKind, Span, Track, fold, resolve, spans_of
@@ -113,14 +113,14 @@ class LabelIntake(Intake):
         new = _without_echoes(layers, others) if any(mark.origin for mark in labels.marks) else layers
         warnings += _overruled(new, others)
 
+        known = same or stated  # What a case already says of itself stays.
         stated = replace(
             stated,
             duration_us=max([labels.duration_us, *(layer.covered[-1][1] for layer in layers)]),
-            procedure="" if same and same.procedure else labels.procedure,
-            **{
-                key: "" if same and getattr(same, key) else getattr(labels, key)
-                for key in ("source", "date", "surgeon")
-            },
+            procedure="" if known.procedure else labels.procedure,
+            source="" if known.source else labels.source,
+            date="" if known.date else labels.date,
+            surgeon="" if known.surgeon else labels.surgeon,
         )
         video = replace(video, warnings=(*video.warnings, *(f"{path.name}: {warning}" for warning in warnings)))
         return self.import_file(CaseFile(stated, (), tuple(new)), video, same or into), tuple(layers)
@@ -211,13 +211,8 @@ def _without_echoes(layers: Sequence[Layer], own: Sequence[Layer]) -> list[Layer
 
 
 def _overruled(layers: Sequence[Layer], own: Sequence[Layer]) -> list[str]:
-    people = [layer for layer in own if layer.origin.kind == OriginKind.PERSON]
-    tracks = {
-        layer.track
-        for theirs in people
-        for layer in layers
-        if layer.track == theirs.track
-        and (not theirs.only or not layer.only or theirs.only == layer.only)
-        and any(overlap(one, other) for one in theirs.covered for other in layer.covered)
-    }
-    return [f"where a person has labelled the {track} in Scrubline, those labels stay" for track in sorted(tracks)]
+    if not (people := [layer for layer in own if layer.origin.kind == OriginKind.PERSON]):
+        return []
+    hidden = set(spans_of(layers)).difference(spans_of(resolve([*layers, *people])))
+    tracks = sorted({span.track for span in hidden})
+    return [f"where a person has labelled the {track} in Scrubline, those labels stay" for track in tracks]
