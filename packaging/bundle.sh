@@ -7,3 +7,4 @@ cd "$(dirname "$0")/.."
 .venv/bin/pyinstaller --noconfirm --log-level WARN packaging/scrubline.spec
 models=$(.venv/bin/python -c 'from scrubline.models.packs import models_folder; print(models_folder())')
 cp -r "$models" dist/scrubline/models
+rm -r dist/scrubline/models/prompts  # It needs torch.

@@ -1,4 +1,4 @@
-# A one-folder build for the CPU. It leaves torch out, so it runs models but neither builds nor trains them.
+# A one-folder build for the CPU. It leaves torch out, so it runs models and teaches probes, but trains no network.
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules
@@ -19,7 +19,7 @@ analysis = Analysis(
     hiddenimports=[*collect_submodules("scrubline.cli"), "pydicom", "typst", "PySide6.QtPdf", "PySide6.QtPdfWidgets"],
     excludes=[
         *("scrubline.models.convert", "scrubline.models.networks", "scrubline.models.people_network"),
-        *("torch", "torchvision", "transformers", "peft", "onnx", "onnxscript", "huggingface_hub", "sklearn", "scipy"),
+        *("torch", "torchvision", "transformers", "peft", "onnx", "onnxscript", "huggingface_hub"),
         *("matplotlib", "pandas", "PIL", "tkinter", "mypy", "pytest", "hypothesis"),
     ],
 )

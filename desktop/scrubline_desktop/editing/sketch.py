@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath
 from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from scrubline.domain.spans import Span, Stroke, Track
+from scrubline.media.picture import DRAWING_INK
 from scrubline_desktop import theme
 from scrubline_desktop.state import Page, ViewState
 from scrubline_desktop.widgets.basics import ENTER_KEYS, OwnKeys, button, column, frame, row
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from scrubline_desktop.playback.player import Player
     from scrubline_desktop.widgets.screen import Screen
 
-_INK = "#5cf2ff"
 """Nothing in the body has this colour, and its dark edge sets it off from glare."""
 _LEAVING_KEYS = (Qt.Key.Key_Escape, *ENTER_KEYS)
 _STEP = 2
@@ -115,7 +115,7 @@ class Sketch(QWidget):
             _trace(path, [self._video.from_picture(QPointF(*point)) for point in stroke.points], arrow=stroke.arrow)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for colour, width in ((theme.faded(theme.STAGE, 0.7), 6), (QColor(_INK), 3)):
+            for colour, width in ((theme.faded(theme.STAGE, 0.7), 6), (QColor(*DRAWING_INK), 3)):
                 style = Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
                 painter.strokePath(path, QPen(colour, width, *style))
 

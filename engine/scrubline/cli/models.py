@@ -24,21 +24,21 @@ def fetch(options: Namespace) -> None:
 
 
 def train_planner(options: Namespace) -> None:
-    out = _out(options)
+    out = training_folder(options)
     from scrubline.learning import planner
 
     planner.train_planner(out, ProgressLine(), options.steps or planner.STEPS)
 
 
 def train_text_encoder(options: Namespace) -> None:
-    out = _out(options)
+    out = training_folder(options)
     from scrubline.learning import text_encoder
 
     text_encoder.train_text_encoder(out, ProgressLine(), options.steps or text_encoder.STEPS)
 
 
 def train_starter(options: Namespace) -> None:
-    out = _out(options)
+    out = training_folder(options)
     print(_starter(options).train(out))
 
 
@@ -46,7 +46,7 @@ def evaluate_starter(options: Namespace) -> None:
     _require_torch()
     from scrubline.learning.starter_eval import StarterEvaluation
 
-    print(StarterEvaluation(_starter(options)).run(options.out and _out(options)))
+    print(StarterEvaluation(_starter(options)).run(options.out and training_folder(options)))
 
 
 def _starter(options: Namespace) -> StarterRecipe:
@@ -56,7 +56,7 @@ def _starter(options: Namespace) -> StarterRecipe:
     return StarterRecipe(options.data, cache, ProgressLine(), 60 * options.minutes)
 
 
-def _out(options: Namespace) -> Path:
+def training_folder(options: Namespace) -> Path:
     _require_torch()
     options.out.mkdir(parents=True, exist_ok=True)
     return Path(options.out)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from scrubline.analysis.privacy.screening import Screening
+from scrubline.cli.models import training_folder
 from scrubline.cli.terminal import ProgressLine, tell
 from scrubline.domain.errors import FormatError
 from scrubline.formats.fields import parse_time
@@ -38,9 +39,7 @@ def reel(options: Namespace) -> None:
 
 
 def train(options: Namespace) -> None:
-    from scrubline.cli.models import _out
-
-    out = _out(options)
+    out = training_folder(options)
     from scrubline.learning.privacy import train_privacy
 
     train_privacy(options.data, out, ProgressLine())

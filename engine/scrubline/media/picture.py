@@ -18,7 +18,7 @@ WHOLE: Box = (0.0, 0.0, 1.0, 1.0)
 _SIZE = (256, 144)
 _LIT_LEVEL = 28
 _SMALLEST_SHARE = 0.1
-_INK = (255, 224, 64)
+DRAWING_INK = (92, 242, 255)
 
 
 def find_picture(frames: Sequence[Pixels]) -> NDArray[np.bool_]:
@@ -85,7 +85,7 @@ def draw(pixels: Pixels, stroke: Stroke) -> None:
         back = (behind[-1] - points[-1]) / np.linalg.norm(behind[-1] - points[-1]) * 5 * thickness
         side = np.array([-back[1], back[0]]) / 2
         lines.append(points[-1] + np.array([back + side, (0, 0), back - side]))
-    for colour, width in (((0, 0, 0), thickness + 2), (_INK, thickness)):
+    for colour, width in (((0, 0, 0), thickness + 2), (DRAWING_INK, thickness)):
         cv2.polylines(pixels, [np.rint(line).astype(np.int32) for line in lines], False, colour, width, cv2.LINE_AA)
 
 

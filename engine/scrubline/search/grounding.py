@@ -119,7 +119,7 @@ class Grounder:
 
         # A correction is free to contradict what came before it. A narrowing is not.
         binding = weights * [not mention.superseded for mention in mentions]
-        shortfall = binding @ (np.array([[fit.ceiling] for fit in fits]) - by_mention) / binding.sum()
+        shortfall = binding @ (np.array([[fit.ceiling] for fit in fits]) - by_mention) / (binding.sum() or 1)
         nearby = (weights @ np.stack([fit.nearby for fit in fits]))[self._patterns_of_known].max(1)
         ranks = scores - self._costs + nearby - nearby.max()
         touched = np.hstack([fit.touched for fit in fits])[self._patterns_of_known].max(1)
