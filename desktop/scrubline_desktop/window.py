@@ -6,17 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QMimeData, Qt
+from PySide6.QtCore import QEvent, QMimeData, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDragLeaveEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from scrubline.library import Library
 from scrubline_desktop.analysis import Analyses
 from scrubline_desktop.browsing.operations import Organising
-from scrubline_desktop.commands import REVIEW_ONLY
+from scrubline_desktop.commands import NOT_WHILE_LABELLING, REVIEW_ONLY
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
+from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.commands.spec import Command
 from scrubline_desktop.commands.teach import TeachCommand
@@ -26,6 +27,8 @@ from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.exporting.operations import Exporting
 from scrubline_desktop.intake.operations import Intake
 from scrubline_desktop.labelling.session import Labelling
+from scrubline_desktop.labelling.thumbs import Thumbs
+from scrubline_desktop.labelling.writing import PersonButton, Writing, WritingBar
 from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Player
 from scrubline_desktop.shell.appearance import Appearance
@@ -55,6 +58,7 @@ from scrubline_desktop.workspace import Workspace
 if TYPE_CHECKING:
     from scrubline_desktop.browsing.page import LibraryPage
     from scrubline_desktop.comparing.page import ComparePage
+    from scrubline_desktop.labelling.page import LabelPage
     from scrubline_desktop.teaching.page import TeachPage
 
 _NEED_THE_CHAT = {*SearchCommand, CaseCommand.SEARCH_THESE} - {SearchCommand.ESCAPE}
@@ -63,6 +67,9 @@ _TABS = {"Cases": PanelCommand.CASES, "Search": PanelCommand.SEARCH, "Captions":
 
 class Window(QMainWindow):
     """The caller opens the library, and closes it after the window."""
+
+    closed = Signal()
+    """The tasks have ended."""
 
     # What commands act on.
     state: ViewState
@@ -76,6 +83,7 @@ class Window(QMainWindow):
     teaching: Teaching
     guessing: Guessing
     labelling: Labelling
+    writing: Writing
     timeline: TimelinePanel
     chat: Chat
     captions: CaptionsPane
@@ -103,6 +111,8 @@ class Window(QMainWindow):
         self.documents = Documents(self.workspace, self)
         self.guessing = Guessing(self.workspace, self.analyses, self.editing)
         actions = self.commands = build_menus(self, self._run)
+        for command, action in actions.items():
+            action.setAutoRepeat(command.value.repeats)
 
         self.welcome = Welcome(actions)
         self.case_list = CaseList(state, self.analyses, self.organising, actions)
@@ -118,7 +128,9 @@ class Window(QMainWindow):
         self.chat = Chat(self.workspace, actions)
         self.captions = CaptionsPane(state)
         self.editing.attach(self.video)
-        above = (self.header, self.procedure_bar, self.analysis_bar)
+        self.writing, self._thumbs = Writing(self.labelling, self.chat.focused_hit), Thumbs(self.labelling, self.chat)
+        self.writing_bar = WritingBar(self.labelling, actions)
+        above = (self.header, self.procedure_bar, self.analysis_bar, self.writing_bar)
         below = (self.commentary, self.transport, self.guess_bar, self.timeline)
         self.review = ReviewPage(self.case_list, above, self.video, below, (self.chat, self.captions))
 
@@ -127,13 +139,14 @@ class Window(QMainWindow):
             Page.LIBRARY: Destination(CaseCommand.LIBRARY, lambda: self.library_page),
             Page.COMPARE: Destination(DocumentCommand.COMPARE, lambda: self.compare_page),
             Page.TEACH: Destination(TeachCommand.PAGE, lambda: self.teach_page),
+            Page.LABEL: Destination(LabelCommand.PAGE, lambda: self.label_page),
         }
         self._pages, self.rail = Pages(destinations), Rail(state, destinations, actions)
         self._pages.addWidget(self.welcome)
         self._pages.get(Page.REVIEW)
         self.setCentralWidget(frame(row(self.rail, self._pages, spacing=0)))
         self.tabs = {name: bound(button(name, style="tab"), actions[command]) for name, command in _TABS.items()}
-        self._tabs = frame(row(*self.tabs.values(), spacing=2))
+        self._tabs = frame(row(PersonButton(self.labelling, actions), *self.tabs.values(), spacing=2))
         self.menuBar().setCornerWidget(self._tabs)
         self.toasts = Toasts(state, self)
 
@@ -169,6 +182,14 @@ class Window(QMainWindow):
         from scrubline_desktop.teaching.page import TeachPage
 
         return TeachPage(self.workspace, self.teaching, self.commands)
+
+    @cached_property
+    def label_page(self) -> LabelPage:
+        from scrubline_desktop.labelling.page import LabelPage
+
+        page = LabelPage(self.labelling, self.writing, self.commands)
+        self.closed.connect(page.stop)
+        return page
 
     @cached_property
     def floating(self) -> FloatingControls:
@@ -236,13 +257,17 @@ class Window(QMainWindow):
         self.editing.finish()
         self.workspace.tasks.close()
         self.player.close()
+        self.closed.emit()
         event.accept()
 
     def _run(self, command: Command) -> None:
         if command in _NEED_THE_CHAT:
             self.set_full_screen(False)
             self.review.show_pane(self.chat)
-        command.value.run(self)
+        if command is EditCommand.UNDO and self.state.page == Page.LABEL:
+            self.label_page.act(Act.UNDO)
+        else:
+            command.value.run(self)
         self._enable_commands()
 
     def _anchor(self) -> QWidget:
@@ -250,7 +275,7 @@ class Window(QMainWindow):
         return self.video if page is self.review else page
 
     def _show_page(self) -> None:
-        has_content = self.state.cases or self.state.page == Page.TEACH
+        has_content = self.state.cases or self.state.page in (Page.TEACH, Page.LABEL)
         page = self._pages.get(self.state.page) if has_content else self.welcome
         if self._pages.currentWidget() is not page or not self.isVisible():
             self.set_full_screen(False)
@@ -273,13 +298,18 @@ class Window(QMainWindow):
             self._enable_commands()
 
     def _enable_commands(self) -> None:
-        reviewing = self.state.page == Page.REVIEW
+        reviewing, labelling = self.state.page == Page.REVIEW, self.state.page == Page.LABEL
         for command, action in self.commands.items():
             spec = command.value
-            action.setEnabled((reviewing or command not in REVIEW_ONLY) and spec.enabled(self))
+            here = (reviewing or command not in REVIEW_ONLY) and not (labelling and command in NOT_WHILE_LABELLING)
+            action.setEnabled(here and spec.enabled(self))
             if spec.checked:
                 action.setChecked(spec.checked(self))
-        self.commands[EditCommand.UNDO].setText(f"Undo {(self.state.last_change or '').lower()}".strip())
+        undo = self.commands[EditCommand.UNDO]
+        undo.setText("Undo" if labelling else f"Undo {(self.state.last_change or '').lower()}".strip())
+        undo.setAutoRepeat(not labelling)
+        if labelling:
+            undo.setEnabled(self.label_page.can(Act.UNDO))
 
 
 def _local_files(data: QMimeData) -> list[Path]:

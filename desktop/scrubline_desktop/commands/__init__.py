@@ -4,6 +4,7 @@ from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
 from scrubline_desktop.commands.files import FileCommand
+from scrubline_desktop.commands.label import LabelCommand
 from scrubline_desktop.commands.pictures import PictureCommand
 from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.commands.search import SearchCommand
@@ -19,6 +20,7 @@ _FAMILIES: tuple[type[Command], ...] = (
     DocumentCommand,
     TeachCommand,
     GuessCommand,
+    LabelCommand,
     PanelCommand,
     PlayCommand,
     EditCommand,
@@ -30,3 +32,6 @@ COMMANDS = [command for family in _FAMILIES for command in family]
 
 REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *GuessCommand}
 """These act on what the review page shows, so they are off on the other pages."""
+
+NOT_WHILE_LABELLING = {*CaseCommand, *EditCommand} - {CaseCommand.LIBRARY}
+"""These would change a case that the Label page does not show."""

@@ -24,6 +24,7 @@ class Menu(StrEnum):
     PLAY = "&Play"
     SEARCH = "&Search"
     TEACH = "&Teach"
+    LABEL = "L&abel"
     HELP = "&Help"
 
 
@@ -56,6 +57,8 @@ class Spec:
     """The title of a submenu of `menu` to hold it."""
     checked: Callable[[Window], bool] | None = None
     """For a command that has a tick while something is on."""
+    repeats: bool = True
+    """Whether holding its key down runs it again."""
 
 
 class Command(Enum):

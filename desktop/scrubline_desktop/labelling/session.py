@@ -169,7 +169,7 @@ class Labelling(QObject):
         self.writing_changed.emit()
 
     def pick(self, title: str, suffix: str) -> None:
-        pick_files(self.window, title, f"{title.removeprefix('Import ').capitalize()} (*{suffix})", self.take)
+        pick_files(self.window, f"Import {title.lower()}", f"{title} (*{suffix})", self.take)
 
     def take(self, paths: Sequence[Path]) -> None:
         """Assignments, results and query files, in any mix."""

@@ -16,8 +16,8 @@ from scrubline_desktop.widgets.menus import Actions
 _ORDER = (Menu.PLAY, Menu.VIEW, Menu.EDIT, Menu.SEARCH)
 """These come first."""
 _COLUMNS, _COLUMN_WIDTH, _GAP = 4, 280, 28
-_LINE_HEIGHT = 22
-_AROUND = QSize(80, 150)
+_LINE_HEIGHT = 21
+_AROUND = QSize(80, 160)
 """The room for the dialog's margins, title and button."""
 
 

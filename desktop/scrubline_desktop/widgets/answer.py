@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from scrubline.domain.annotation import Moment, Relevance
 from scrubline.domain.procedure import find_procedure
+from scrubline.library.annotating import MOST_TURNS
 from scrubline.search.answers import Answer, Hit
+from scrubline.search.engine import Scope
 from scrubline_desktop.state import moment
 from scrubline_desktop.widgets.basics import ProgressLine, Text, button, column, discard, restyle, row
 from scrubline_desktop.widgets.chips import Understanding
@@ -27,6 +31,7 @@ class Exchange(QWidget):
     liked = Signal(Hit)
     rejected = Signal(Hit)
     collected = Signal()
+    rated = Signal(Hit, object)
 
     def __init__(self, workspace: Workspace, question: str, most_cards: int, *, by_frame: bool) -> None:
         super().__init__()
@@ -40,6 +45,11 @@ class Exchange(QWidget):
         self.searching, self.changeable = True, False
         self.kept = False
         """The conversation has this answer, and so can build on it."""
+        self.turns: tuple[str, ...] = ()
+        """The query that a thumb is about, with `case_id`. Empty if no list of turns gives this answer."""
+        self.case_id: str | None = None
+        self.ratings: Mapping[Moment, Relevance | None] = {}
+        self.rated_by = ""
         self._most_cards = most_cards
         asked = Text(question, "question", wrap=True)
         asked.ensurePolished()
@@ -69,6 +79,17 @@ class Exchange(QWidget):
         self.understanding.setVisible(not self.by_frame)
         self._say("", answer.note)
         self._show_hits()
+
+    def offer_thumbs(self, turns: tuple[str, ...], scope: Scope) -> None:
+        """A query is about one case or the whole library, so not about a selection."""
+        if len(scope or ()) <= 1 and len(turns) <= MOST_TURNS:
+            self.turns, self.case_id = turns, scope[0] if scope else None
+            self.show_ratings(self.ratings)
+
+    def show_ratings(self, ratings: Mapping[Moment, Relevance | None]) -> None:
+        self.ratings = ratings
+        for card in self.cards:
+            card.show_rating(bool(self.turns), ratings.get(Moment(*moment(card.hit))))
 
     def end(self, status: str = "", note: str = "") -> None:
         self.searching = False
@@ -148,6 +169,7 @@ class Exchange(QWidget):
             card.stop_loading()
             self._cards.removeWidget(card)
             discard(card)
+        self.show_ratings(self.ratings)
         self._mark_chosen()
 
     def _card(self, hit: Hit) -> HitCard:
@@ -158,6 +180,7 @@ class Exchange(QWidget):
         card.moved.connect(lambda step: self.focus_hit(self.cards.index(card) + step))
         card.liked.connect(lambda: self.liked.emit(card.hit))
         card.rejected.connect(lambda: self.rejected.emit(card.hit))
+        card.rated.connect(lambda relevance: self.rated.emit(card.hit, relevance))
         return card
 
     def _mark_chosen(self) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QMenu, QStyledItemDelegate, QWidget
 
 from scrubline.domain.case import Case
@@ -114,6 +114,7 @@ class ProcedureBar(QFrame):
             top.addWidget(widget)
         self.setLayout(column(top, self.for_all, spacing=4, margins=(16, 8, 12, 8)))
 
+        self.choice.installEventFilter(self)
         field.textEdited.connect(self._note_choice)
         field.returnPressed.connect(self.confirm.click)
         self.choice.activated.connect(self._note_choice)
@@ -143,6 +144,7 @@ class ProcedureBar(QFrame):
             likeliest = case.procedure or suggestion or ("" if suggestion is None else NO_PROCEDURE)
             self.choice.setCurrentIndex(self.choice.findText(likeliest))
             self.choice.setEditText(likeliest)
+            self._select_if_focused()
         others = len(self._analyses.others_waiting(case)) if case.parts else 0
         self.for_all.setText(f"Also for the {'other new case' if others == 1 else f'{others} other new cases'}")
         self.for_all.setVisible(others > 0)
@@ -150,6 +152,17 @@ class ProcedureBar(QFrame):
         self.confirm.setText("Analyse" if case.parts else "Set")
         self.confirm.setEnabled(bool(self.choice.currentText().strip()))
         self.show()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusIn:
+            QTimer.singleShot(0, self, self._select_if_focused)  # After the click, which would move the cursor.
+            self._select_if_focused()
+        return False
+
+    def _select_if_focused(self) -> None:
+        """So that typing takes the place of a suggestion."""
+        if self.choice.hasFocus() and (field := self.choice.lineEdit()) and not field.isModified():
+            field.selectAll()
 
     def _hint(self, case: Case, suggestion: str | None) -> str:
         if suggestion:

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLineEdit, QStackedWidget
 
+from scrubline.domain.annotation import Relevance
 from scrubline.domain.captions import describe
 from scrubline.domain.plan import MOST_CHARACTERS
 from scrubline.domain.spans import Track
@@ -62,6 +63,9 @@ class _QuestionBox(QLineEdit):
 
 class Chat(QFrame):
     hit_clicked = Signal()
+    changed = Signal()
+    """`exchanges` may be different."""
+    rated = Signal(Exchange, Hit, object)
 
     def __init__(self, workspace: Workspace, actions: Actions) -> None:
         super().__init__()
@@ -181,6 +185,14 @@ class Chat(QFrame):
         if card := self._card_in_use():
             card.rejected.emit()
 
+    def rate(self, *, up: bool) -> None:
+        if card := self._card_in_use():
+            thumb = card.thumbs[Relevance.RELEVANT if up else Relevance.NOT_RELEVANT]
+            if thumb.isHidden():
+                hint(self._state, "Only a finished answer to typed questions about a case or the library takes thumbs.")
+            else:
+                thumb.click()
+
     def _card_in_use(self) -> HitCard | None:
         cards = [card for exchange in self.exchanges for card in exchange.cards]
         in_use = [card for card in cards if card.hasFocus()]
@@ -233,6 +245,7 @@ class Chat(QFrame):
         transcript.answered.connect(lambda: self._mark_hits(transcript))
         transcript.hit_clicked.connect(self.hit_clicked)
         transcript.collected.connect(self._actions[CaseCommand.COLLECT].trigger)
+        transcript.rated.connect(self.rated)
         transcript.left.connect(self.focus_question)
         self._pages.addWidget(transcript)
         return transcript
@@ -249,6 +262,7 @@ class Chat(QFrame):
         self.frame_example.setVisible(bool(self._state.case and self._state.case.parts))
         self._send.setIcon(theme.icon("stop" if self.searching else "send", "on_accent"))
         self._send.setToolTip("Stop  (Esc)" if self.searching else "Search")
+        self.changed.emit()
 
     def _offer_examples(self) -> None:
         while (item := self._examples.takeAt(0)) and (widget := item.widget()):

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QImage, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
+from scrubline.domain.annotation import Relevance
 from scrubline.domain.captions import describe, sentence_case
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import SECOND, clock, clocks
@@ -13,6 +14,7 @@ from scrubline.domain.procedure import Procedure
 from scrubline.search.answers import Hit
 from scrubline_desktop import theme
 from scrubline_desktop.commands.case import CaseCommand
+from scrubline_desktop.commands.label import LabelCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.playback.pictures import read_thumbnail
 from scrubline_desktop.tasks import Lane, Task, Tasks
@@ -30,6 +32,7 @@ from scrubline_desktop.widgets.basics import (
 )
 
 THUMBNAIL_HEIGHT = 144
+_THUMBS = {Relevance.RELEVANT: "thumb-up", Relevance.NOT_RELEVANT: "thumb-down"}
 _THUMBNAIL_WITHIN_US = 10 * SECOND
 _LONGEST_TITLE = 110
 _LONGEST_HEADING = 60
@@ -88,6 +91,8 @@ class HitCard(QFrame):
     liked = Signal()
     rejected = Signal()
     collected = Signal()
+    rated = Signal(object)
+    """With a `Relevance`."""
 
     def __init__(self, hit: Hit, case: Case, tasks: Tasks, *, by_frame: bool = False) -> None:
         super().__init__()
@@ -111,7 +116,12 @@ class HitCard(QFrame):
         for action, command in zip((self.like, self.reject, self.collect), commands, strict=True):
             action.setToolTip(f"{command.value.title}  ({command.value.keys})")
             action.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # The card has the keys, so Tab goes from result to result.
-        words = column(self._title, row(self._times, None, self._alternative), self._case, None, spacing=2)
+        self.thumbs = {
+            Relevance.RELEVANT: self._thumb(Relevance.RELEVANT, LabelCommand.YES),
+            Relevance.NOT_RELEVANT: self._thumb(Relevance.NOT_RELEVANT, LabelCommand.NO),
+        }
+        case_row = row(self._case, None, *self.thumbs.values(), spacing=0)
+        words = column(self._title, row(self._times, None, self._alternative), case_row, None, spacing=2)
         top = row(column(self.thumbnail, None, spacing=0), words, spacing=10, margins=(0, 0, 3, 0))
         foot = row(self._origin, None, self.like, self.reject, self.collect, spacing=0, margins=(2, 0, 0, 0))
         self.setLayout(column(top, self._anchors, foot, spacing=4, margins=(6, 6, 4, 3)))
@@ -134,6 +144,12 @@ class HitCard(QFrame):
         self.setAccessibleName(f"{title}, {hit.case_name}, {times}")
         self.setAccessibleDescription(". ".join([origin, *anchors]))
 
+    def show_rating(self, offered: bool, rating: Relevance | None) -> None:
+        for relevance, thumb in self.thumbs.items():
+            thumb.setVisible(offered)
+            thumb.setChecked(relevance == rating)
+            thumb.setIcon(theme.icon(_THUMBS[relevance], "accent" if relevance == rating else "muted"))
+
     def stop_loading(self) -> None:
         if self._loading:
             self._loading.cancel()
@@ -152,6 +168,18 @@ class HitCard(QFrame):
             self.moved.emit(1 if event.key() == Qt.Key.Key_Down else -1)
         else:
             super().keyPressEvent(event)
+
+    def _thumb(self, relevance: Relevance, command: LabelCommand) -> QToolButton:
+        def rate() -> None:
+            thumb.toggle()  # Back again: it shows what is saved, and the person may yet decline to give a name.
+            self.rated.emit(relevance)
+
+        thumb = icon_button(_THUMBS[relevance], f"{relevance.capitalize()}  ({command.value.keys})", rate)
+        thumb.setCheckable(True)
+        thumb.setFixedSize(24, 20)
+        thumb.setIconSize(QSize(15, 15))
+        thumb.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        return thumb
 
     def _collect(self) -> None:
         self.setFocus()  # The command takes the card that has the focus.

@@ -42,6 +42,7 @@ class Transcript(QWidget):
     """There is a new latest answer."""
     hit_clicked = Signal()
     collected = Signal()
+    rated = Signal(Exchange, Hit, object)
     left = Signal()
 
     def __init__(self, workspace: Workspace, scope: Scope) -> None:
@@ -141,6 +142,7 @@ class Transcript(QWidget):
             exchange = self._insert(0, record.question, most_cards, by_frame=bool(record.frame_of))
             exchange.show_answer(record.answer)
             exchange.kept = True
+            exchange.offer_thumbs(record.turns, self.scope)
             exchange.end()
         self.earlier.setText(f"Earlier questions ({len(self._earlier)})")
         self.earlier.setVisible(bool(self._earlier))
@@ -150,6 +152,7 @@ class Transcript(QWidget):
         exchange = Exchange(self._workspace, question, most_cards, by_frame=by_frame)
         exchange.collected.connect(self.collected)
         exchange.clicked.connect(self.hit_clicked)
+        exchange.rated.connect(lambda hit, relevance: self.rated.emit(exchange, hit, relevance))
         exchange.left.connect(self.left)
         exchange.reached.connect(self._area.ensureWidgetVisible)
         exchange.understanding.changed.connect(self._change)
@@ -215,6 +218,7 @@ class Transcript(QWidget):
             # A cancel can come too late to stop the answer being kept, and follow-ups would then build on it unseen.
             if kept:
                 show(kept[-1].answer)
+                exchange.offer_thumbs(kept[-1].turns, self.scope)
                 exchange.kept = True
                 exchange.end()
             elif exchange.searching:

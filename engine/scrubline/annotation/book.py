@@ -45,6 +45,8 @@ class Book:
         self._seats: dict[str, dict[_Seat, Judgement]] = defaultdict(dict)
         self._undoing: dict[str, list[Judgement]] = defaultdict(list)
         """By author, what would take back each of their judgements."""
+        self._standing: dict[str, list[Judgement]] = defaultdict(list)
+        """By author, the judgements that those would take back."""
         self.add(records)
 
     def add(self, records: Iterable[Record]) -> None:
@@ -83,6 +85,9 @@ class Book:
     def undoing(self, author: str) -> Judgement | None:
         return next(reversed(self._undoing[fold(author)]), None)
 
+    def last(self, author: str) -> Judgement | None:
+        return next(reversed(self._standing[fold(author)]), None)
+
     def candidates(self, query_id: str) -> list[Moment]:
         """The pool and whatever anyone has attached, in an order that says nothing of which is which."""
         attached = [one.moment for one in self.judgements(query_id) if one.moment]
@@ -100,10 +105,11 @@ class Book:
         before = seats.get(_seat(judgement))
         seats[_seat(judgement)] = _later(before, judgement)
         if judgement.undoes:
-            del stack[-1:]
+            del stack[-1:], self._standing[fold(judgement.author)][-1:]
         else:
             restored = before or replace(judgement, relevance=None, trimmed=None)
             stack.append(replace(restored, author=judgement.author, undoes=True))
+            self._standing[fold(judgement.author)].append(judgement)
 
 
 def _seat(judgement: Judgement) -> _Seat:

@@ -146,6 +146,11 @@ class Annotating(Searching):
         with self._changing:
             return self._book.own(query.id, by)
 
+    def last_judgement(self, *, by: str) -> Judgement | None:
+        """What `undo_judgement` would take back."""
+        with self._changing:
+            return self._book.last(by)
+
     def undo_judgement(self, *, by: str) -> Judgement:
         """Take back this person's last judgement or ruling, even after a restart. Returns what now stands."""
         with self._changing:

@@ -30,6 +30,8 @@ class Exchange:
     context: Context
     frame_of: str = ""
     """For a search by frame, the id of the frame's case."""
+    turns: tuple[str, ...] = ()
+    """What was typed since the last change of topic. Empty if that alone would not lead to this answer."""
 
 
 _EXCHANGE = TypeAdapter(Exchange)
@@ -53,7 +55,12 @@ class Conversation:
         self, turn: str, report: Report = ignore_progress, cancel: threading.Event | None = None, first: First = None
     ) -> Answer:
         watch = Watch(report, cancel, first)
-        return self._answer(turn, self._engine.imagine(turn, self.scope, self._context(), watch), watch)
+        before = self._last()
+        context = self._engine.imagine(turn, self.scope, self._context(), watch)
+        turns: tuple[str, ...] = (turn,)
+        if before and _builds_on(context, before.context, turn):
+            turns = (*before.turns, turn) if before.turns and not before.context.rejected else ()
+        return self._answer(turn, context, watch, turns)
 
     def change(self, part: Part, words: str = "", cancel: threading.Event | None = None, first: First = None) -> Answer:
         """Ask the last question again with one of its answer's parts reworded, or with no words, removed."""
@@ -78,11 +85,10 @@ class Conversation:
             rest = tuple(one for one in last.answer.hits if (one.case_id, one.start_us) != (hit.case_id, hit.start_us))
             answer = replace(last.answer, hits=rest, note=last.answer.note if rest else "No other result is left.")
             return self._keep(replace(last, question=reject_question(hit), answer=answer))
-        context = self._context()
-        if not context.plan:
+        if not (before := self._last()):
             raise LibraryError("there is no answer to take it out of")
-        context = replace(context, rejected=(*context.rejected, hit))
-        return self._answer(reject_question(hit), context, Watch(cancel=cancel, first=first))
+        context = replace(before.context, rejected=(*before.context.rejected, hit))
+        return self._answer(reject_question(hit), context, Watch(cancel=cancel, first=first), before.turns)
 
     def add_frame_search(self, case: Case, time_us: int, answer: Answer) -> Answer:
         """Put what `Library.similar_frames` found into the conversation. It ends the topic."""
@@ -93,19 +99,33 @@ class Conversation:
         if self._store:
             self._store.clear(self.scope)
 
-    def _context(self) -> Context:
-        """An off-topic remark does not end the conversation."""
-        contexts = (one.context for one in takewhile(lambda one: not one.frame_of, reversed(self.exchanges)))
-        return next((own for own in contexts if own.plan and own.plan.edit != Edit.NONE), Context())
+    def _last(self) -> Exchange | None:
+        """The one that a follow-up builds on. An off-topic remark does not end the conversation."""
+        since = takewhile(lambda one: not one.frame_of, reversed(self.exchanges))
+        return next((one for one in since if one.context.plan and one.context.plan.edit != Edit.NONE), None)
 
-    def _answer(self, question: str, context: Context, watch: Watch) -> Answer:
-        return self._keep(Exchange(question, *self._engine.answer(context, self.scope, watch)))
+    def _context(self) -> Context:
+        return last.context if (last := self._last()) else Context()
+
+    def _answer(self, question: str, context: Context, watch: Watch, turns: tuple[str, ...] = ()) -> Answer:
+        return self._keep(Exchange(question, *self._engine.answer(context, self.scope, watch), turns=turns))
 
     def _keep(self, exchange: Exchange) -> Answer:
         self.exchanges.append(exchange)
         if self._store:
             self._store.append(self.scope, _EXCHANGE.dump_json(exchange).decode())
         return exchange.answer
+
+
+def _builds_on(context: Context, before: Context, turn: str) -> bool:
+    """A follow-up's plan points at the last answer, or holds the very mentions of the plan before."""
+    assert context.plan
+    assert before.plan
+    earlier, refs = {id(mention) for ref in before.plan.refs() for mention in ref.mentions}, context.plan.refs()
+    inherits = any(id(mention) in earlier for ref in refs for mention in ref.mentions)
+    # The same question asked twice may be planned as the same object, and is still new.
+    repeated = turn == before.topic and context.plan == before.plan
+    return context.topic != turn or any(ref.is_last_answer for ref in refs) or (inherits and not repeated)
 
 
 def change_question(part: Part, words: str) -> str:
