@@ -62,5 +62,5 @@ def test_a_bad_row_is_shown_and_cannot_be_imported(user, library, tmp_path):
 
 
 def test_a_dropped_query_file_goes_to_labelling(user, tmp_path):
-    user.drop(write(tmp_path / "mine.jsonl", '{"id": "q1", "turns": ["the first clip"]}\n'))
+    user.drop(write(tmp_path / "mine.jsonl", '{"id": "q1", "turns": ["the first clip"], "answers": []}\n'))
     user.notice("Imported 1 query")

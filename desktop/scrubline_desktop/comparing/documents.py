@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 _KINDS = {
     ".pdf": "Report",
     ".csv": "Table",
-    ".eaf": "ELAN",
     ".vtt": "Captions (VTT)",
     ".srt": "Captions (SRT)",
     ".json": "Case file",
+    ".eaf": "ELAN",
 }
 
 
