@@ -1,37 +1,22 @@
 import json
-from argparse import ArgumentParser
 from dataclasses import replace
 
 import pytest
 
 from scrubline import cli
-from scrubline.cli.labelling_arguments import add_labelling
 from scrubline.domain.annotation import Relevance, Standing
 from scrubline.library import Library
 from tests.cases import OPERATION, write_case
 
 
-def parser():
-    def command(name, run, summary, under):
-        added = under.add_parser(name, help=summary)
-        added.set_defaults(run=run)
-        return added
-
-    made = ArgumentParser()
-    made.add_argument("--library")
-    add_labelling(command, made.add_subparsers(required=True))
-    return made
-
-
 @pytest.fixture
-def labels(tmp_path, monkeypatch, capsys):
+def labels(tmp_path, capsys):
     def run(*arguments, library="here", fails=""):
-        code = cli.main(["--library", str(tmp_path / library), *map(str, arguments)], None)
+        code = cli.main(["--library", str(tmp_path / library), "labels", *map(str, arguments)], None)
         out, err = capsys.readouterr()
         assert (code, fails in err) == (bool(fails), True), err
         return [line.split("\t") for line in out.splitlines()]
 
-    monkeypatch.setattr(cli, "build_parser", parser)
     with Library(tmp_path / "here") as library:
         library.import_files([write_case(tmp_path / "one.json", "Alpha Patient", **OPERATION)])
     return run

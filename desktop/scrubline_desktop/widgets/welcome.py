@@ -14,7 +14,7 @@ class Welcome(QWidget):
         super().__init__()
         add = button("Add video", actions[FileCommand.ADD_VIDEOS].trigger, "primary", "plus")
         folder = button("Add a folder", actions[FileCommand.ADD_FOLDER].trigger, icon="plus")
-        import_ = button("Import case files", actions[FileCommand.IMPORT].trigger, icon="import")
+        import_ = button("Import labels", actions[FileCommand.IMPORT].trigger, icon="import")
         self.sample = button("Try a drawn sample", actions[FileCommand.SAMPLE].trigger, "link")
         actions[FileCommand.SAMPLE].enabledChanged.connect(self.sample.setEnabled)
         promise = (

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scrubline import __version__
+from scrubline.cli.labelling_arguments import add_labelling
 
 CASE = "a case's name or id"
 
@@ -100,6 +101,8 @@ def build_parser() -> ArgumentParser:
     send.add_argument("out", type=Path, metavar="OUT.scrubline-pack")
     receive = command("import", "teaching.import_procedure", "use a procedure from another library", packs)
     receive.add_argument("path", type=Path, metavar="FILE")
+
+    add_labelling(command, group("labels", "query sets for measuring and training search"))
 
     command("fetch", "models.fetch", "download and build them: the only use of the network", group("models", "models"))
 
