@@ -47,7 +47,7 @@ class DraftsView(View):
         foot = row(
             self._act_button(Act.YES, "Accept", "primary"),
             self._act_button(Act.NO, "Reject"),
-            self._key_button("Edit…", "E", lambda: (draft := self.list.among(self.drafts)) and writing.edit(draft)),
+            self._key_button("Edit…", "E", lambda: writing.edit(self.drafts[self.list.currentRow()])),
             self._key_button("Next evidence", "W", self.evidence.move_on),
             None,
             self._act_button(Act.SKIP, "Skip"),

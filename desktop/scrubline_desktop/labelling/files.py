@@ -97,7 +97,7 @@ class Files:
             ),
             lambda _: self._state.notify(f"Saved {out.name}."),
             progress=progressed,
-            ended=lambda: task.cancelled.is_set() or dialog.accept(),
+            ended=lambda: None if task.cancelled.is_set() else dialog.accept(),
         )
         dialog.finished.connect(lambda _: task.cancel())
         dialog.open()

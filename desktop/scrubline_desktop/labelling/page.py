@@ -26,6 +26,8 @@ from scrubline_desktop.widgets.menus import Actions
 
 
 class LabelPage(QWidget):
+    files: Files
+
     def __init__(self, labelling: Labelling, writing: Writing, actions: Actions) -> None:
         super().__init__()
         self._labelling, self._state = labelling, labelling.state
@@ -45,7 +47,7 @@ class LabelPage(QWidget):
             self.tabs.addTab(tab.value)
         self.tabs.setToolTip("Next tab  (Ctrl+Tab)")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.tabs.tabBarClicked.connect(lambda index: index < 0 or labelling.show(list(Tab)[index]))
+        self.tabs.tabBarClicked.connect(lambda index: labelling.show(list(Tab)[index]) if index >= 0 else None)
         self.person = command_button(actions[LabelCommand.PERSON], "", icon="labeller")
         new = action_button("plus", actions[LabelCommand.NEW_SET])
         bar = row(row(self.sets, new, spacing=4), self.tabs, None, self.person, spacing=16, margins=(10, 4, 12, 4))
@@ -59,6 +61,7 @@ class LabelPage(QWidget):
         self.setLayout(column(frame(bar, "compare-bar"), self.pages, spacing=0))
         labelling.changed.connect(self._show)
         labelling.tab_changed.connect(self._show)
+        labelling.tab_changed.connect(self._state.commands_changed)
         self._show()
 
     @property
@@ -110,4 +113,3 @@ class LabelPage(QWidget):
             self.setFocusProxy(anchor)
             if self.isVisible():
                 self.setFocus()
-        self._state.commands_changed.emit()

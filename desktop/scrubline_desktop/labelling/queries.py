@@ -44,7 +44,7 @@ class QueriesView(View):
         left = side(row(self._heading, None, self.aside, margins=(8, 4, 4, 0)), self.list, new)
 
         self.asked, self.about = Text("", "asked", wrap=True), Line(style="small")
-        self.edit = self._key_button("Edit…", "E", lambda: self.query and writing.edit(self.query))
+        self.edit = self._key_button("Edit…", "E", lambda: writing.edit(self.query) if self.query else None)
         self.put_aside = self._key_button("Set aside", "X", lambda: self._stand(Standing.REJECTED))
         self.restore = self._key_button("Restore", "R", lambda: self._stand(Standing.ACCEPTED))
         self.attach = self._key_button("Attach answers…", "A", self._attach, "primary")

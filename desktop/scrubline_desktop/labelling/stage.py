@@ -133,8 +133,8 @@ class Stage(QWidget):
             PlayCommand.FORWARD: lambda: reel.go(reel.playhead_us + 2 * SECOND),
             PlayCommand.FAR_BACK: lambda: reel.go(reel.playhead_us - (reel.reach[1] - reel.reach[0]) // 10),
             PlayCommand.FAR_FORWARD: lambda: reel.go(reel.playhead_us + (reel.reach[1] - reel.reach[0]) // 10),
-            PlayCommand.START: lambda: reel.marks and reel.go(reel.marks[0]),
-            PlayCommand.END: lambda: reel.marks and reel.go(max(reel.marks[0], reel.marks[1] - 2 * SECOND)),
+            PlayCommand.START: lambda: reel.go(reel.marks[0]) if reel.marks else None,
+            PlayCommand.END: lambda: reel.go(max(reel.marks[0], reel.marks[1] - 2 * SECOND)) if reel.marks else None,
             PlayCommand.MUTE: lambda: reel.set_muted(not reel.muted),
         }
         self._play, self._mute = self._button("play", PlayCommand.PLAY), self._button("sound", PlayCommand.MUTE)

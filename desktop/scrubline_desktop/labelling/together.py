@@ -49,7 +49,8 @@ class TogetherView(View):
         helping = row(Text("To label for someone", "muted"), *files[2:], spacing=4)
         bar = frame(row(sending, None, helping, margins=(18, 4, 12, 4)), "compare-bar")
 
-        self.tolerance = QDoubleSpinBox(suffix=" s", decimals=1, maximum=600, keyboardTracking=False)
+        self.tolerance = QDoubleSpinBox(suffix=" s", decimals=1, maximum=600)
+        self.tolerance.setKeyboardTracking(False)
         self.tolerance.setValue(to_seconds(TOLERANCE_US))
         self.tolerance.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.tolerance.setAccessibleName("Tolerance of the overlap")

@@ -45,10 +45,10 @@ class VersionsView(View):
         self.split = Chooser("Split", lambda _: self._show(), 12)
         self.split.offer(["All splits", *(one.capitalize() for one in Split)], 0)
         self.export = self._key_button(
-            "Export…", "E", lambda: self.version and files.queries(self.version, self._split)
+            "Export…", "E", lambda: files.queries(self.version, self._split) if self.version else None
         )
         self.run = self._key_button("Evaluate search", "R", self._evaluate, "primary")
-        self.cancel = button("Cancel", lambda: self._running and self._running.cancel())
+        self.cancel = button("Cancel", lambda: self._running.cancel() if self._running else None)
         self._progress = ProgressLine()
         head = row(column(self._name, self.about, spacing=2), self.split, self.export, self.run, self.cancel)
         head.setStretch(0, 1)
