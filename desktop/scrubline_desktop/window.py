@@ -280,7 +280,7 @@ class Window(QMainWindow):
         if self._pages.currentWidget() is not page or not self.isVisible():
             self.set_full_screen(False)
             self._pages.setCurrentWidget(page)
-            self.rail.setVisible(page is not self.welcome)
+            self.rail.setVisible(page is not self.welcome or self.labelling.begun)
             self._tabs.setVisible(page is self.review)
             self.toasts.float_over(self._anchor())
             self._anchor().setFocus()

@@ -11,6 +11,7 @@ from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import SECOND
 from scrubline.library import Library
 from scrubline_desktop.labelling.session import Tab
+from scrubline_desktop.labelling.stage import GLANCE_SECONDS
 from scrubline_desktop.shell.memory import recall, remember
 from scrubline_desktop.state import Page
 from scrubline_desktop.window import Window
@@ -48,6 +49,7 @@ def go(user, tab):
 
 def judge(user, view, key):
     user.wait(lambda: view.stage.seen)
+    user.qtbot.wait(round(1000 * GLANCE_SECONDS) + 20)
     user.press(key)
 
 
@@ -85,9 +87,11 @@ def test_the_queue_is_judged_trimmed_undone_and_resumed_by_keyboard(user, librar
     user.press("Space", "Home", "Right")
     user.wait(lambda: reel.player.picture.covers(first.start_us + 2 * SECOND))
     assert read_number(pixels_of(reel.player.picture.image)) == first.start_us // 100_000 + 20
-    user.press("I", "1", "2")  # The second has not been on screen yet.
+    user.press("I")
+    judge(user, view, "1")
+    assert read_number(pixels_of(reel.player.picture.image)) // 10 == second.start_us // SECOND and reel.playing
+    user.press(*"2" * 20)  # Held down, as a remote desktop sends it.
     trim = first.start_us + 2 * SECOND, first.end_us
-    assert read_number(pixels_of(reel.player.picture.image)) == second.start_us // 100_000 and reel.playing
     user.wait(lambda: view.stage.seen)
     assert not any(
         action.autoRepeat() for action in user.window.commands.values() if action.shortcut().toString() in list("12345")
@@ -283,7 +287,7 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
             reel = queue.stage.reel
             number = read_number(pixels_of(reel.player.picture.image))
             assert number == (reel.player.picture.start_us + reel.offset_us) // 100_000
-            other.press("1" if moment == truth and query.turns == (rows[0][0],) else "2")
+            judge(other, queue, "1" if moment == truth and query.turns == (rows[0][0],) else "2")
         other.click(link(queue, "Export my results"))
         other.pick(back)
         other.notice("Saved")

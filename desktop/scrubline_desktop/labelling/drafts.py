@@ -39,7 +39,8 @@ class DraftsView(View):
         self.asked, self.about = Text("", "asked", wrap=True), Line(style="small")
         self.description = Text("", "muted", wrap=True)
         head = column(row(Text("Model-labelled", "model-made"), self.about, None), self.asked, spacing=4)
-        told = scrolling(frame(column(Text("Description", "small"), self.description, None, spacing=4)))
+        self._quoted = Text("", "evidence", wrap=True)
+        told = scrolling(frame(column(self._quoted, Text("Description", "small"), self.description, None, spacing=4)))
         grounds = row(self.evidence, told, spacing=16)
         for index, part in enumerate((self.evidence, told)):
             part.setFixedHeight(140)
@@ -93,6 +94,8 @@ class DraftsView(View):
         self.pages.tell()
 
     def _play(self) -> None:
+        chosen = self.evidence.currentItem()
+        self._quoted.setText(chosen.text() if chosen else "")  # In the list it may be cut short.
         if (moment := self.evidence.among(self._moments)) != self.stage.reel.moment:
             self.stage.reel.present(moment)
 

@@ -130,7 +130,7 @@ class QueueView(View):
         )
 
     def _judge(self, relevance: Relevance, *, no_answer: bool = False) -> None:
-        if not self.waiting or not self.stage.seen:
+        if not self.waiting or not self.stage.takes_verdict():
             return
         (query, moment), person, query_set = self.waiting[0], self._state.person, self._labelling.query_set
         trim = self.stage.reel.trim if relevance == Relevance.RELEVANT and not no_answer else None

@@ -56,6 +56,11 @@ class Labelling(QObject):
         self._names: list[str] = []
         self._asking = False
 
+    @property
+    def begun(self) -> bool:
+        """Someone has worked on a set in this library."""
+        return self._settings.contains("query_set")
+
     def read(self, work: Callable[[], T], done: Callable[[T], object]) -> Task:
         """It sees everything that was handed to `save` before it."""
         return self.workspace.tasks.run(Lane.LABELS, lambda _: work(), done)
@@ -93,7 +98,7 @@ class Labelling(QObject):
 
         def ask(earlier: list[str]) -> None:
             names = {fold(name): name for name in (*self._names, *earlier)}
-            why = "Logins are shared, so each label carries the name that you give here."
+            why = "Logins are shared, so each label carries the name that you give."
             ask_name(
                 self.window,
                 "Who is labelling?",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -18,6 +19,7 @@ from scrubline_desktop.watching.transport import exact_clock
 from scrubline_desktop.widgets.basics import Text, button, column, icon_button, row
 from scrubline_desktop.workspace import Workspace
 
+GLANCE_SECONDS = 0.15
 _INSET = 6
 
 
@@ -116,6 +118,7 @@ class Stage(QWidget):
         reel = self.reel = Reel(workspace)
         self.seen = False
         """The moment has been on screen."""
+        self._calm_since = 0.0
         self.picture, self.strip = _Picture(reel), _Strip(reel)
         self.setFocusProxy(self.picture)
         self._time, self._range = Text(style="strong"), Text(style="muted")
@@ -155,18 +158,27 @@ class Stage(QWidget):
             add_key(self, keys_of(command), move)
         bar = row(controls, self._time, self.strip, trimming, self._speed, self._mute)
         self.setLayout(column(self.picture, bar, spacing=4))
-        self.picture.painted.connect(lambda: setattr(self, "seen", True))
+        self.picture.painted.connect(self._note_seen)
         reel.loaded.connect(lambda: setattr(self, "seen", False))
         reel.playhead_moved.connect(self._show_time)
         for changed in (reel.transport_changed, reel.marks_changed, reel.loaded):
             changed.connect(self._show)
         self._show()
 
+    def takes_verdict(self) -> bool:
+        """Not sooner than anyone could look, nor in a burst, which is how a remote desktop sends a held key."""
+        since, self._calm_since = self._calm_since, time.monotonic()
+        return self.seen and self._calm_since - since >= GLANCE_SECONDS
+
     def showEvent(self, event: QShowEvent) -> None:
         self.reel.set_on_screen(True)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.reel.set_on_screen(False)
+
+    def _note_seen(self) -> None:
+        if not self.seen:
+            self.seen, self._calm_since = True, time.monotonic()
 
     def _button(self, icon: str, command: PlayCommand) -> QToolButton:
         made = icon_button(icon, with_key(command.value.title, command.value.keys.split()[0]), self._moves[command])

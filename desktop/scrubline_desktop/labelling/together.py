@@ -163,7 +163,7 @@ class TogetherView(View):
 
     def _rule(self, relevance: Relevance) -> None:
         item, person, at = self._shown, self._state.person, self.list.currentRow()
-        if not item or not self.stage.seen:
+        if not item or not self.stage.takes_verdict():
             return
         trim = self.stage.reel.trim if relevance == Relevance.RELEVANT else None
         ruling = Judgement(item.query.id, item.ruling.moment if item.ruling else item.moment, relevance, trim)

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QSettings, QSize, Qt
 from PySide6.QtWidgets import QWidget
 
-from scrubline_desktop.state import ViewState
+from scrubline_desktop.state import Page, ViewState
 
 _FRAME = QSize(16, 48)
 """Room for the title bar and borders, whose size is not known until the window is shown."""
@@ -24,6 +24,7 @@ def remember(window: QWidget, state: ViewState, folder: Path) -> None:
     kept.setValue("maximised", window.isMaximized())
     kept.setValue("case", state.case.id if state.case else "")
     kept.setValue("playhead_us", str(state.playhead_us))
+    kept.setValue("labelling", state.page == Page.LABEL)
     kept.sync()
 
 
@@ -39,3 +40,5 @@ def recall(window: QWidget, state: ViewState, folder: Path, room: QSize) -> None
         state.open_case(case_id)
         with suppress(ValueError):
             state.seek(int(str(kept.value("playhead_us"))))
+    if kept.value("labelling", False, bool):
+        state.show_page(Page.LABEL)
