@@ -70,7 +70,8 @@ def main(work, pace):
     app = QApplication([])
     theme.apply(app)
     with tempfile.TemporaryDirectory(dir=work) as folder:
-        with Library(shutil.copytree(work / f"library-{CASES}", Path(folder) / "library")) as library:
+        copy = shutil.copytree(work / f"library-{CASES}", Path(folder) / "library")
+        with Library(copy) as library:
             fill(library)
             window = Window(library)
             keep_smooth(app, window.state)

@@ -7,9 +7,10 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QPushButton
 
 from scrubline.domain.annotation import Draft, Evidence, Moment, Pool, Relevance, Standing
-from scrubline.domain.errors import LibraryError
+from scrubline.domain.errors import Cancelled, LibraryError
 from scrubline.domain.intervals import SECOND
 from scrubline.library import Library
+from scrubline_desktop.commands.label import LabelCommand
 from scrubline_desktop.labelling.session import Tab
 from scrubline_desktop.labelling.stage import GLANCE_SECONDS
 from scrubline_desktop.shell.memory import recall, remember
@@ -51,6 +52,13 @@ def judge(user, view, key):
     user.wait(lambda: view.stage.seen)
     user.qtbot.wait(round(1000 * GLANCE_SECONDS) + 20)
     user.press(key)
+
+
+def pick(user, path):
+    """Another dialog follows, so the window does not become active."""
+    picker = user.dialog(QFileDialog)
+    picker.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+    picker.accept()
 
 
 def saved(user):
@@ -253,7 +261,7 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
         for words, a, b in rows
     )
     (tmp_path / "study.jsonl").write_text("\n".join(map(json.dumps, lines)))
-    user.window.labelling.take([tmp_path / "study.jsonl"])
+    user.drop(tmp_path / "study.jsonl")
     give_name(user, FIRST)
     user.activate()
     together = go(user, Tab.TOGETHER)
@@ -266,9 +274,7 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
     assert not tick.isChecked()
     tick.click()
     user.click(user.dialog().buttons["Export…"])
-    picker = user.dialog(QFileDialog)
-    picker.findChild(QLineEdit, "fileNameEdit").setText(str(sent))
-    picker.accept()
+    pick(user, sent)
     user.wait(sent.exists, 90)
     user.notice("Saved a.scrubline-assignment")
 
@@ -276,7 +282,7 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
         other = User(qtbot, Window(elsewhere))
         qtbot.addWidget(other.window)
         other.window.show()
-        other.window.labelling.take([sent])
+        other.drop(sent)
         give_name(other, OTHER)
         other.activate()
         queue = other.window.label_page.view
@@ -294,9 +300,9 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
         other.window.close()
 
     user.activate()
-    user.window.labelling.take([back])
+    user.drop(back)
     user.notice(f"by {OTHER}")
-    user.window.labelling.take([back])
+    user.drop(back)
     user.notice("no new judgement")
     user.wait(together.unblind.isVisible)
     assert "Kappa" in together.agreement.text() and not together.differences
@@ -324,6 +330,46 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
     assert (user.state.page, user.state.marks) == (Page.REVIEW, at(case, 14, 20).range)
     user.press("Ctrl+5", "S")
     assert (user.state.page, user.state.playhead_us) == (Page.REVIEW, 0)
+
+
+@pytest.mark.usefixtures("models")
+def test_without_video_the_words_are_judged_once_candidates_are_pooled(user, library, tmp_path):
+    case = user.open(write_case(tmp_path))
+    query = library.write_query(library.create_query_set("Study"), ["clipping"], by=OTHER, case=case)
+    library.judge(query, at(case, 6, 14), YES, by=OTHER)
+    view = begin(user, Tab.QUEUE)
+    assert len(user.wait(lambda: view.waiting, 60)) > 1  # Alone, the attached answer would give itself away.
+    moment = view.waiting[0][1]
+    user.wait(lambda: view.stage.picture.words.text() == library.footage(moment).text)
+    judge(user, view, "2")
+    assert said(user, query) == {moment: (NO, None)}
+
+
+def test_a_lost_video_cannot_be_judged(user, query, video):
+    video.rename(video.with_name("moved.mp4"))
+    view = begin(user, Tab.QUEUE)
+    user.wait(lambda: "The video cannot be shown" in texts(view))
+    user.press("2")
+    assert said(user, query) == {}
+
+
+def test_an_assignments_export_is_checked_by_default_and_can_be_cancelled(user, library, query, tmp_path, monkeypatch):
+    asked = []
+
+    def slow(*_, as_recorded, cancel):
+        asked.append(as_recorded)
+        cancel.wait(10)
+        raise Cancelled("cancelled")
+
+    monkeypatch.setattr(library, "export_clip", slow)
+    begin(user, Tab.TOGETHER)
+    user.window.commands[LabelCommand.EXPORT_ASSIGNMENT].trigger()
+    user.click(user.dialog().buttons["Export…"])
+    pick(user, out := tmp_path / "a.scrubline-assignment")
+    user.wait(lambda: asked)
+    user.choose("Cancel")
+    user.window.close()
+    assert asked == [False] and not out.exists() and not user.window.toasts.notices[1:]
 
 
 def test_reopening_brings_back_the_case_playhead_and_size(user, qtbot, library, tmp_path):

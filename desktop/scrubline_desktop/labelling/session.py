@@ -23,7 +23,6 @@ from scrubline_desktop.workspace import Workspace
 
 T = TypeVar("T")
 
-SUFFIXES = (ASSIGNMENT, RESULTS, ".jsonl")
 _FIRST_SET = "Queries"
 
 
