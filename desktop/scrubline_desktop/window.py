@@ -33,7 +33,7 @@ from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Player
 from scrubline_desktop.shell.appearance import Appearance
 from scrubline_desktop.shell.key_sheet import key_sheet
-from scrubline_desktop.shell.keyboard import is_typing
+from scrubline_desktop.shell.keyboard import HeldKeys, is_typing
 from scrubline_desktop.shell.pages import Destination, Pages, Rail
 from scrubline_desktop.shell.review import ReviewPage
 from scrubline_desktop.state import Page, ViewState
@@ -92,6 +92,7 @@ class Window(QMainWindow):
     appearance: Appearance
 
     def __init__(self, library: Library, appearance: Appearance | None = None) -> None:
+        self._held = HeldKeys()
         super().__init__()
         # No case is named in the title, which task bars and screen sharing show.
         self.setWindowTitle("Scrubline")
@@ -229,9 +230,13 @@ class Window(QMainWindow):
         key_sheet(self, self.commands).open()
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and is_typing(event):
-            event.accept()
-            return True
+        if isinstance(event, QKeyEvent):
+            if event.type() == QEvent.Type.KeyRelease:
+                self._held.note_release(event)
+            held = self.state.page == Page.LABEL and self._held.repeats(event)
+            if event.type() == QEvent.Type.ShortcutOverride and (held or is_typing(event)):
+                event.accept()
+                return True
         if event.type() == QEvent.Type.WindowStateChange:
             self._follow_full_screen()
         return super().event(event)

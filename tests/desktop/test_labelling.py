@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QPushButton
 
 from scrubline.domain.annotation import Draft, Evidence, Moment, Pool, Relevance, Standing
@@ -13,6 +14,7 @@ from scrubline.library import Library
 from scrubline_desktop.commands.label import LabelCommand
 from scrubline_desktop.labelling.session import Tab
 from scrubline_desktop.labelling.stage import GLANCE_SECONDS
+from scrubline_desktop.shell.keyboard import HeldKeys
 from scrubline_desktop.shell.memory import recall, remember
 from scrubline_desktop.state import Page
 from scrubline_desktop.window import Window
@@ -126,6 +128,17 @@ def test_the_queue_is_judged_trimmed_undone_and_resumed_by_keyboard(user, librar
     user.click(user.window.label_page.person)
     user.click(next(one for one in user.dialog().findChildren(QPushButton) if one.text() == FIRST))
     user.wait(lambda: [moment for _, moment in view.waiting] == [second, third, fourth])
+
+
+def test_a_repeat_that_qt_does_not_mark_is_still_known():
+    def key(kind, at_ms):
+        event = QKeyEvent(kind, Qt.Key.Key_2, Qt.KeyboardModifier.NoModifier)
+        event.setTimestamp(at_ms)
+        return event
+
+    held = HeldKeys()
+    held.note_release(key(QEvent.Type.KeyRelease, 1000))
+    assert [held.repeats(key(QEvent.Type.ShortcutOverride, at_ms)) for at_ms in (1000, 1080)] == [True, False]
 
 
 def test_a_judgement_that_cannot_be_saved_comes_back(user, library, query, monkeypatch):

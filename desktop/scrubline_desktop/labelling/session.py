@@ -48,10 +48,10 @@ class Labelling(QObject):
         self.library, self.state = workspace.library, workspace.state
         self.sets: list[QuerySet] = []
         self.query_set: QuerySet | None = None
-        self.tab = Tab.QUERIES
         self.writing: Query | None = None
         """The query that the Review page attaches answers to."""
         self._settings = settings(self.library.folder)
+        self.tab = Tab.__members__.get(str(self._settings.value("label_tab")), Tab.QUERIES)
         self._names: list[str] = []
         self._asking = False
 
@@ -116,6 +116,7 @@ class Labelling(QObject):
 
     def show(self, tab: Tab) -> None:
         self.tab = tab
+        self._settings.setValue("label_tab", tab.name)
         self.tab_changed.emit()
         self.state.show_page(Page.LABEL)
 
