@@ -12,9 +12,12 @@ from tempfile import TemporaryDirectory
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
+from scrubline.domain.annotation import Moment, Relevance
+from scrubline.domain.spans import Track
 from scrubline.library import Library
 from scrubline.library.sample import add_sample
 from scrubline_desktop import theme
+from scrubline_desktop.labelling.session import Tab
 from scrubline_desktop.window import Window
 from tests.desktop.user import User, pixels_of, write_case
 from tests.waiting import Waiter, rest
@@ -30,6 +33,17 @@ def fill(library, folder):
         fields = {"duration": edges[-1], "phases": phases, "actions": [], "date": f"2026-{number:02}-10"}
         library.import_files([write_case(folder, f"Example {number}", tags=["made up"], **fields)])
     add_sample(library)
+
+
+def disagree(library, case):
+    """Two made-up people judge each phase of the sample, and differ on one for each query."""
+    query_set, spans = library.create_query_set("Example queries"), library.timeline(case).spans(Track.PHASES)
+    moments = [Moment(case.id, span.start_us, span.end_us) for span in spans]
+    for words, right in (("clipping the cystic duct", 2), ("what comes after the clipping?", 3)):
+        query = library.write_query(query_set, [words], by="Reader A", case=case)
+        for person, chosen in (("Reader A", {right}), ("Reader B", {right, right - 1})):
+            for at, moment in enumerate(moments):
+                library.judge(query, moment, Relevance.RELEVANT if at in chosen else Relevance.NOT_RELEVANT, by=person)
 
 
 def save(window, path):
@@ -52,12 +66,18 @@ def take(out, dense):
         if not dense:
             theme.apply(app, light=True)
             save(window, out / "window-light.png")
+            disagree(library, window.state.case)
             window.state.open_case(library.case("Example 4").id)
             user.press("Ctrl+2")
             save(window, out / "library.png")
             user.press("Ctrl+3")
             window.compare_page.tabs.setCurrentIndex(1)
             save(window, out / "charts.png")
+            theme.apply(app)
+            window.state.person = "Reader A"
+            window.labelling.show(Tab.TOGETHER)
+            user.wait(lambda: window.label_page.view.differences)
+            save(window, out / "label.png")
         window.close()
 
 

@@ -188,7 +188,7 @@ class Window(QMainWindow):
     def label_page(self) -> LabelPage:
         from scrubline_desktop.labelling.page import LabelPage
 
-        page = LabelPage(self.labelling, self.writing, self.commands)
+        page = LabelPage(self.labelling, self.writing, self.commands, self.toasts)
         self.closed.connect(page.stop)
         return page
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QPushButton
 
@@ -16,7 +16,7 @@ from scrubline_desktop.labelling.session import Tab
 from scrubline_desktop.labelling.stage import GLANCE_SECONDS
 from scrubline_desktop.shell.keyboard import HeldKeys
 from scrubline_desktop.shell.memory import recall, remember
-from scrubline_desktop.state import Page
+from scrubline_desktop.state import Page, Tone
 from scrubline_desktop.window import Window
 from tests.desktop.user import User, pixels_of, texts, write_case
 from tests.videos import read_number
@@ -128,6 +128,29 @@ def test_the_queue_is_judged_trimmed_undone_and_resumed_by_keyboard(user, librar
     user.click(user.window.label_page.person)
     user.click(next(one for one in user.dialog().findChildren(QPushButton) if one.text() == FIRST))
     user.wait(lambda: [moment for _, moment in view.waiting] == [second, third, fourth])
+
+
+def test_messages_float_over_the_picture_and_leave_the_verdicts_clear(user, query):
+    user.state.notify("Imported 5 queries to judge.", Tone.WARNING)
+    view = begin(user, Tab.QUEUE)
+    user.wait(lambda: view.stage.seen)
+    picture, toasts = view.stage.picture, user.window.toasts
+    user.wait(lambda: QRect(picture.mapTo(user.window, QPoint()), picture.size()).contains(toasts.geometry()))
+
+
+def test_differences_are_told_apart_and_keys_rule_again_after_the_tolerance(user, library, case, query):
+    for moment in (at(case, start, start + 4) for start in (1, 6, 11, 15)):
+        library.judge(query, moment, YES, by=FIRST)
+        library.judge(query, moment, NO, by=OTHER)
+    view = begin(user, Tab.TOGETHER)
+    user.wait(lambda: view.differences)
+    assert len({view.list.item(row).text() for row in range(4)}) == 4
+    view.tolerance.setFocus()
+    user.press("Ctrl+A", "9", "Return")
+    user.wait(lambda: "within 9 s" in view.agreement.text())
+    judge(user, view, "2")
+    assert view.differences[0].ruling.relevance == NO and view.tolerance.text() == "9.0 s"
+    assert view.list.item(0).text().endswith("Settled: not relevant")
 
 
 def test_a_repeat_that_qt_does_not_mark_is_still_known():
@@ -310,6 +333,9 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
         other.click(link(queue, "Export my results"))
         other.pick(back)
         other.notice("Saved")
+        listed = go(other, Tab.QUERIES)
+        other.wait(lambda: listed.query)
+        assert not listed.attach.isVisible()
         other.window.close()
 
     user.activate()
@@ -339,7 +365,9 @@ def test_the_whole_trip_through_two_libraries(user, qtbot, library, case, tmp_pa
     user.pick(tmp_path / "out.jsonl")
     user.notice("out.jsonl")
     assert case.name not in (tmp_path / "out.jsonl").read_text()
+    user.window.labelling.set_writing(query)
     user.press("A")
+    assert not user.window.writing_bar.isVisible()
     assert (user.state.page, user.state.marks) == (Page.REVIEW, at(case, 14, 20).range)
     user.press("Ctrl+5", "S")
     assert (user.state.page, user.state.playhead_us) == (Page.REVIEW, 0)
@@ -374,7 +402,7 @@ def test_an_assignments_export_is_checked_by_default_and_can_be_cancelled(user, 
         cancel.wait(10)
         raise Cancelled("cancelled")
 
-    monkeypatch.setattr(library, "export_clip", slow)
+    monkeypatch.setattr(library, "screen", slow)
     begin(user, Tab.TOGETHER)
     user.window.commands[LabelCommand.EXPORT_ASSIGNMENT].trigger()
     user.click(user.dialog().buttons["Export…"])

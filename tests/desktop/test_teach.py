@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QPushButton
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import OriginKind, Track
+from scrubline_desktop import theme
 from scrubline_desktop.analysis import Stage
 from scrubline_desktop.state import Page
 from scrubline_desktop.tasks import Task
 from scrubline_desktop.teaching.plots import Ribbons
+from scrubline_desktop.widgets.dialogs import Dialog
 from scrubline_desktop.window import Window
 from tests.cases import write_case as write_fields
 from tests.desktop.user import User, texts, write_case
@@ -81,6 +83,27 @@ def test_a_new_procedure_is_offered_wherever_one_is_chosen(user, library, video)
     user.choose("Cancel")
 
 
+def test_escape_asks_before_it_discards_a_typed_procedure(user, library):
+    page = teach_page(user, library.packs()[0].name)
+    user.click(page.new)
+    user.dialog()
+    user.press("Escape")
+    user.activate()
+    user.click(page.new)
+    editor = user.dialog()
+    user.type("Hernia")
+
+    def escape_and(title):
+        editor.reject()
+        asked = next(one for one in editor.findChildren(Dialog) if one.isVisible())
+        user.click(asked.buttons[title])
+
+    escape_and("Keep editing")
+    assert editor.isVisible() and editor.name.text() == "Hernia"
+    escape_and("Discard")
+    assert not any(one.isVisible() for one in user.window.findChildren(Dialog))
+
+
 def test_renaming_keeps_the_old_name_and_all_that_the_editor_does_not_show(user, library, tmp_path):
     user.open(write_case(tmp_path))
     before, page = library.procedure(CHOLE), teach_page(user, CHOLE)
@@ -124,6 +147,7 @@ def test_teach_from_labels_to_a_pack_and_back(user, library, tmp_path, qtbot):
         user.press("Ctrl+T")
         page = window.teach_page
         user.wait(lambda: any("Waiting for its turn" in text for text in texts(page)))
+        user.wait(lambda: "so far" in page.status.text() and "0:00" not in page.status.text())
         user.click(page.cancel)
         window.analyses.start(fresh)
         qtbot.wait(150)
@@ -138,6 +162,8 @@ def test_teach_from_labels_to_a_pack_and_back(user, library, tmp_path, qtbot):
     user.wait(lambda: not window.analyses.is_active(fresh), 90)
     assert [span.entry.label for span in library.timeline(fresh).spans(Track.PHASES)] == ["word", "disc", "bars"]
     ribbons = page.findChild(Ribbons)
+    assert len({theme.label_colour(label, ribbons._procedure).name() for label in orders[0]}) == 3
+    assert ribbons._procedure.phases.keys() == set(orders[0])
     user.click(ribbons, QPoint(round(ribbons.axis(0).x_at(9 * SECOND)), 8))
     assert (user.state.page, user.state.case in cases, round(user.state.playhead_us / SECOND)) == (Page.REVIEW, True, 9)
 
@@ -156,6 +182,13 @@ def test_teach_from_labels_to_a_pack_and_back(user, library, tmp_path, qtbot):
     page = teach_page(user, "shapes")
     assert "Phases: the new model was adopted" in texts(page)
     assert page.back.text().strip() == "Undo teach"
+    adopted = page.standing
+    page.standing = replace(adopted, lesson=replace(adopted.lesson, verdicts=()))  # As after one that was not.
+    user.click(page.back)
+    assert "Undo the earlier Teach?" in texts(user.dialog())
+    user.choose("Cancel")
+    assert library.model_source("shapes") == "taught"
+    page.standing = adopted
     user.click(page.back)
     user.wait(lambda: page.list.currentItem().text() == "Shapes\nNo model" and page.reanalyse.isVisible())
     user.drop(pack)

@@ -23,14 +23,15 @@ from scrubline_desktop.labelling.versions import VersionsView
 from scrubline_desktop.labelling.writing import Writing
 from scrubline_desktop.widgets.basics import action_button, column, frame, row
 from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.widgets.toasts import Toasts
 
 
 class LabelPage(QWidget):
     files: Files
 
-    def __init__(self, labelling: Labelling, writing: Writing, actions: Actions) -> None:
+    def __init__(self, labelling: Labelling, writing: Writing, actions: Actions, toasts: Toasts) -> None:
         super().__init__()
-        self._labelling, self._state = labelling, labelling.state
+        self._labelling, self._state, self._toasts = labelling, labelling.state, toasts
         self.files = Files(labelling)
         self._builders: dict[Tab, Callable[[], View]] = {
             Tab.QUERIES: lambda: QueriesView(labelling, writing, actions),
@@ -71,6 +72,8 @@ class LabelPage(QWidget):
         if tab not in self._built:
             self._built[tab] = self._builders[tab]()
             self._views.addWidget(self._built[tab])
+            for stage in self._built[tab].findChildren(Stage):
+                self._toasts.prefer(stage.picture)
         return self._built[tab]
 
     def can(self, act: Act) -> bool:

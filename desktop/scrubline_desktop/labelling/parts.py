@@ -156,7 +156,9 @@ def one_line(query: Query) -> str:
 
 
 def case_name(state: ViewState, case_id: str | None) -> str:
-    return "Whole library" if not case_id else state.cases[case_id].name if case_id in state.cases else "Another case"
+    if not case_id:
+        return "Whole library"
+    return state.cases[case_id].name if case_id in state.cases else "A case outside this library"
 
 
 def place(state: ViewState, moment: Moment) -> str:

@@ -115,8 +115,10 @@ class QueriesView(View):
         drafted = "Drafted by a model" if query.draft else ""
         self.about.setText(DOT.join(filter(None, (case_name(self._state, query.case_id), drafted, *own))))
         self.asked.setText(one_line(query))
-        for control in (self.edit, self.put_aside, self.attach):
+        for control in (self.edit, self.put_aside):
             control.setVisible(not aside)
+        can_attach = query.case_id in self._state.cases if query.case_id else bool(self._state.cases)
+        self.attach.setVisible(can_attach and not aside)
         self.restore.setVisible(aside)
         self.remove.setVisible(bool(answers) and not aside)
         self.no_answer.setVisible(not answers and not aside)
@@ -126,7 +128,8 @@ class QueriesView(View):
         elif self._said():
             self.watching.tell("You say that it has no answer", "Search is right if it finds nothing.")
         else:
-            self.watching.tell("You have given no answer yet", "Attach clips from the Review page, or judge the queue.")
+            advice = "Attach clips from the Review page, or judge the queue." if can_attach else "Judge the queue."
+            self.watching.tell("You have given no answer yet", advice)
         self.pages.tell()
 
     def _play(self) -> None:
@@ -170,9 +173,7 @@ class QueriesView(View):
             self._labelling.save(lambda: self._library.revise_query(replace(query, standing=standing), by=person))
 
     def _attach(self) -> None:
-        query, cases = self.query, self._state.cases
-        if not query or not cases or (query.case_id and query.case_id not in cases):
-            hint(self._state, "Its case is not in this library. Judge its candidates in the queue.")
+        if not (query := self.query):
             return
         self._labelling.set_writing(query)
         if query.case_id:

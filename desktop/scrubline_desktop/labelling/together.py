@@ -55,6 +55,7 @@ class TogetherView(View):
         self.tolerance.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.tolerance.setAccessibleName("Tolerance of the overlap")
         self.tolerance.valueChanged.connect(lambda _: self.refresh())
+        self.tolerance.editingFinished.connect(self._leave_tolerance)
         self.agreement, self._heading = Text("", "muted", wrap=True), Text(style="heading")
         figures = scrolling(frame(column(self.agreement, None, margins=(8, 0, 4, 0))))
         figures.setFixedHeight(150)
@@ -83,6 +84,11 @@ class TogetherView(View):
     def _clear(self) -> None:
         self._unblinded = False
         self._present([], [], 0)
+
+    def _leave_tolerance(self) -> None:
+        """After Enter, 1 and 2 are rulings again and not digits."""
+        if self.tolerance.hasFocus():
+            self.list.setFocus()
 
     def _unblind(self) -> None:
         self._unblinded = True
@@ -124,7 +130,8 @@ class TogetherView(View):
             self.pages.tell("No differences", "Freeze a version when you are ready." if pairs else advice)
 
     def _list(self, current: int | None) -> None:
-        self.list.offer([f"{one_line(one.query)}\n{_outcome(one)}" for one in self.differences], current)
+        lines = [f"{one_line(one.query)}\n{clocks(*one.moment.range)}{DOT}{_outcome(one)}" for one in self.differences]
+        self.list.offer(lines, current)
 
     def _show(self) -> None:
         item, before = self.list.among(self.differences), self._shown
@@ -199,7 +206,7 @@ def _verdict(judgement: Judgement) -> str:
 
 
 def _outcome(item: Item) -> str:
-    return f"Settled: {_verdict(item.ruling).lower()}" if item.ruling else "Open"
+    return f"Settled: {item.ruling.relevance}" if item.ruling else "Open"
 
 
 def _in_words(pair: Agreement, tolerance: float) -> str:

@@ -117,6 +117,7 @@ class VersionsView(View):
         if not moments or moments[0].case_id not in self._state.cases:
             hint(self._state, "That case is no longer in the library.")
             return
+        self._labelling.set_writing(None)  # Else Q would attach the miss to some other query.
         self._state.open_case(moments[0].case_id, moments[0].start_us)
         self._state.set_marks(moments[0].range)
         self._state.seek(moments[0].start_us)

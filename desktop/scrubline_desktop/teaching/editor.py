@@ -50,8 +50,22 @@ class ProcedureEditor(Dialog):
         # It stays open until the library has taken the procedure, so that a refusal loses nothing.
         self.buttons["Save"].clicked.disconnect()
         self.buttons["Save"].clicked.connect(self._try_saving)
+        self._opened_with = self._written()
         self.resize(980, 620)
         (tabs if procedure.name else name).setFocus()
+
+    def reject(self) -> None:
+        """Escape, or the title bar's cross."""
+        if self._written() == self._opened_with:
+            super().reject()
+        else:
+            choices = Choice("Keep editing"), Choice("Discard", super().reject, "danger")
+            Dialog(self, "Discard your changes?", ["They have not been saved."], *choices).open()
+
+    def _written(self) -> list[list[str]]:
+        """In order, and with the lines that have no name yet."""
+        lines = [[self.name, self.also_named], *(term.fields for one in self.lists.values() for term in one.rows)]
+        return [words for line in lines if any(words := [field.text() for field in line])]
 
     def _try_saving(self) -> None:
         self._refuse(self._fault())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -50,6 +51,8 @@ class Teaching(QObject):
         self.running = ""
         """The procedure that is being taught."""
         self.progress = WAITING
+        self.started = 0.0
+        """By `time.monotonic`."""
         self.outdated: dict[str, list[Case]] = {}
         """By procedure, the cases whose timelines come from a model that has since been replaced."""
         self._state.page_changed.connect(self._follow_case)
@@ -102,7 +105,7 @@ class Teaching(QObject):
             self._workspace.refresh(lambda: None)
 
         task = self._task = self._workspace.tasks.run(Lane.TEACHING, work, done, progress=progressed, ended=ended)
-        self.running, self.progress = name, WAITING
+        self.running, self.progress, self.started = name, WAITING, time.monotonic()
         self._show(name)
 
     def cancel(self) -> None:

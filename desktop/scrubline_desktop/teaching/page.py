@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
+import time
+
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QStackedWidget, QTabBar, QWidget
 
 from scrubline.domain.captions import sentence_case
+from scrubline.domain.intervals import clock, to_us
 from scrubline.domain.procedure import find_procedure
 from scrubline.domain.statistics import count_cases
 from scrubline.library.teaching import TEACHING_SECONDS
@@ -31,6 +34,7 @@ from scrubline_desktop.widgets.basics import (
     row,
     scrolling,
 )
+from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
 
@@ -60,7 +64,7 @@ class TeachPage(QWidget):
         side.setFixedWidth(260)
 
         self._name, self._details = Line(style="title"), Line(style="small")
-        self.back = button("", teaching.go_back, icon="edit-undo")
+        self.back = button("", self._go_back, icon="edit-undo")
         self.edit = command_button(actions[TeachCommand.EDIT], "Edit…", icon="rename-span")
         self.export = command_button(actions[TeachCommand.EXPORT], "Export…", icon="export")
         header = _bar(column(self._name, self._details, spacing=2), self.back, self.edit, self.export, style="clear")
@@ -91,6 +95,8 @@ class TeachPage(QWidget):
         main.setStretchFactor(self._views, 1)
         self.setLayout(row(side, main, spacing=0))
 
+        self._tick = QTimer(self, interval=1000, singleShot=True)
+        self._tick.timeout.connect(self._show)
         workspace.state.library_changed.connect(self._read)
         teaching.changed.connect(self._follow)
         workspace.state.activity_changed.connect(self._show)
@@ -104,6 +110,16 @@ class TeachPage(QWidget):
     def _to_result(self, name: str) -> None:
         if name == self._teaching.chosen:
             self.tabs.setCurrentIndex(self._views.indexOf(self.result))
+
+    def _go_back(self) -> None:
+        """Beside a result that was not adopted, the button seems to undo that one."""
+        standing = self.standing
+        if standing and standing.last_change == "Teach" and standing.lesson and not standing.lesson.adopted:
+            why = "The last Teach changed nothing. This undoes the Teach that made the model in use, for good."
+            undo = Choice("Undo it", self._teaching.go_back, "danger")
+            Dialog(self, "Undo the earlier Teach?", [why], CANCEL, undo).open()
+        else:
+            self._teaching.go_back()
 
     def _choose_time(self, index: int) -> None:
         self._teaching.seconds = list(_TIMES.values())[index]
@@ -155,7 +171,9 @@ class TeachPage(QWidget):
         self.back.setVisible(bool(change))
         self.back.setEnabled(running != teaching.chosen and not self._workspace.state.activity)
         if running:
-            status, hint = f"Teaching {running}", f"{teaching.progress.text}. You can go on working."
+            status = f"Teaching {running}{DOT}{clock(to_us(time.monotonic() - teaching.started))} so far"
+            hint = f"{teaching.progress.text}. You can go on working."
+            self._tick.start()
             self._progress.set_fraction(teaching.progress.fraction)
         else:
             status, hint = standing.words if standing else ("Looking at its cases…", "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -35,9 +36,15 @@ def result_view(lesson: Lesson | None, procedure: Procedure, cases: Mapping[str,
             parts.append(_card(f"{track}: what is mistaken for what", how, Confusion(verdict)))
         results = [(cases[one.case_id], one) for one in verdict.cases if one.case_id in cases and one.true_spans]
         if results and verdict.track != Track.ACTIONS:
-            ribbons = Ribbons(sorted(results, key=lambda pair: pair[1].new), procedure, open_case)
+            ribbons = Ribbons(sorted(results, key=lambda pair: pair[1].new), _colouring(verdict, procedure), open_case)
             parts.append(_card(f"{track}: case by case", "The hardest first. Click to watch a case there.", ribbons))
     return frame(column(*parts, None, spacing=12, margins=(20, 14, 20, 16)))
+
+
+def _colouring(verdict: Verdict, procedure: Procedure) -> Procedure:
+    """Labels outside the vocabulary get colours by chance, and a mistake between two of one colour would not show."""
+    listed = procedure.phases if verdict.track == Track.PHASES else procedure.steps
+    return replace(procedure, phases={**listed, **dict.fromkeys(verdict.labels, ())})
 
 
 def _summary(verdict: Verdict) -> QFrame:

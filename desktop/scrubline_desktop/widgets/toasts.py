@@ -35,6 +35,7 @@ class Toasts(QWidget):
         super().__init__(window)
         self._state, self._window, self._anchor = state, window, window
         self._clearance = 0
+        self._pictures: list[QWidget] = []
         self._shown: dict[Notice, QFrame] = {}
         self._activity = Text()
         self._busy = frame(column(self._activity, ProgressLine(), margins=(14, 10, 14, 12)), "toast")
@@ -54,8 +55,13 @@ class Toasts(QWidget):
         anchor.installEventFilter(self)
         self._arrange()
 
+    def prefer(self, picture: QWidget) -> None:
+        """While it is on screen messages float over it, and so stay off the buttons below."""
+        self._pictures.append(picture)
+        picture.installEventFilter(self)
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move, QEvent.Type.Show):
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Move, QEvent.Type.Show, QEvent.Type.Hide):
             QTimer.singleShot(0, self, self._arrange)
         return False
 
@@ -85,11 +91,12 @@ class Toasts(QWidget):
         self._activity.setText(self._state.activity)
         self._busy.setVisible(bool(self._state.activity))
         self.setVisible(bool(self._shown or self._state.activity))
-        width = min(_WIDTH, self._anchor.width() - 24)
+        anchor = next((one for one in self._pictures if one.isVisible()), self._anchor)
+        width = min(_WIDTH, anchor.width() - 24)
         height = self.heightForWidth(width) if self.hasHeightForWidth() else self.sizeHint().height()
-        corner = self._anchor.mapTo(self._window, self._anchor.rect().bottomLeft())
+        corner = anchor.mapTo(self._window, anchor.rect().bottomLeft())
         top = corner.y() - self._clearance - height - 12
-        self.setGeometry(corner.x() + (self._anchor.width() - width) // 2, top, width, height)
+        self.setGeometry(corner.x() + (anchor.width() - width) // 2, top, width, height)
         self.raise_()
 
 
