@@ -1,6 +1,7 @@
 import csv
 import datetime as dt
 import io
+import json
 import zipfile
 
 import openpyxl
@@ -92,7 +93,11 @@ def test_units_and_spellings(path, text):
         ('start,end,label\n0,1,"a\n1,2,b', "line 2: a quotation mark"),
         ("start;end;label\n0;1,234;a", "could be 1234 or 1.2340"),
         ("start;end;label\n0,5;1.234;a", "could be 1234 or 1.2340"),
-        ("start,end,label\n12:30:00,25:10:00,a", "what a spreadsheet made of 25:10"),
+        ("start,end,label\n01:02:03,25:10:00,a", "what a spreadsheet made of 25:10"),
+        ("start,end,label\n01:30:00,12:05:00,a", "what a spreadsheet made of 12:05"),
+        ("start,end,label\n0,0.008391204,a", "part of a day"),
+        ("Start (min:sec),End (min:sec),label\n0.00,1.30,a", "'1.30' could be seconds, or minutes and seconds"),
+        ("start,duration (min),label\n0,2,a\n2,10,b", "the start could be in seconds or min"),
         ("start,label\n0,a", "no column for the end"),
         ("start,end,start,label\n0,1,2,a", "two columns could be the start"),
         ("start frame,end frame,label\n0,25,a", "how many make a second"),
@@ -107,6 +112,39 @@ def test_units_and_spellings(path, text):
 def test_a_fault_is_named(path, text, cause):
     with pytest.raises(FormatError, match=cause):
         read(path, text)
+
+
+def test_a_phase_written_once_goes_with_all_of_its_steps(path):
+    merged = read(path, "Phase,Step,Start,End\nP,a,0,4\n,b,4,9\n,c,9,10\nQ,d,10,20")
+    assert [row for row in merged if row[2] in "PQ"] == [(0, 4, "P"), (4, 9, "P"), (9, 10, "P"), (10, 20, "Q")]
+    assert len(read(path, "Phase,Step,Start,End\nP,,0,9\n,a,0,4\n,b,9,12")) == 3
+
+
+def test_each_sheet_of_a_workbook_is_a_case_or_a_track(path):
+    for titles, expected in {("One", "Two"): [1, 1], ("Phases", "Steps"): [2]}.items():
+        book = openpyxl.Workbook()
+        book.active.append(["Read me first"])
+        for sheet in map(book.create_sheet, titles):
+            sheet.append(["Start", "End", "Label"])
+            sheet.append([0, 90, "a"])
+        book.save(path)
+        assert [len(case.marks) for case in read_labels(open_labels(path), Source(path, None))] == expected
+
+
+def test_a_boris_time_offset_is_taken_off(path):
+    observation = {"time offset": 100, "events": [[110, "", "a", "", ""], [125.5, "", "a", "", ""]]}
+    project = {"behaviors_conf": {"0": {"code": "a", "type": "State event"}}, "observations": {"one": observation}}
+    assert read(path, json.dumps(project)) == [(10, 25.5, "a")]
+
+
+def test_label_studios_full_export_gives_only_what_people_submitted(path):
+    def result(label):
+        value = {"ranges": [{"start": 1, "end": 50}], "timelinelabels": [label]}
+        return {"result": [{"type": "timelinelabels", "value": value}]}
+
+    annotations = [result("a"), result("skipped") | {"was_cancelled": True}]
+    task = {"id": 1, "data": {"video": "a.mp4"}, "annotations": annotations, "predictions": [result("guess")]}
+    assert read(path, json.dumps([task | {"drafts": [result("draft")]}]), 25) == [(0, 2, "a")]
 
 
 def test_time_cells_read_as_a_spreadsheet_shows_them(path):

@@ -103,7 +103,7 @@ def heading(cell: str) -> Heading:
         joined = "".join(words)
         return heading(joined.removesuffix("time")) if joined in ("starttime", "endtime", "stoptime") else Heading()
     if "ss" in words or len(units) > 1:
-        return Heading(roles[0], "s")
+        return Heading(roles[0], "m:ss" if "mm" in words or "min" in units else "s")
     return Heading(roles[0], "h:mm" if "mm" in words and {"h", "hh"} & set(words) else "".join(units))
 
 

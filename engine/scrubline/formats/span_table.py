@@ -100,6 +100,10 @@ class _Table:
             source.warn(f"these columns were not read: {', '.join(names)}")
 
         units = {role: headings[roles[role]].unit if role in roles else "" for role in _TIMES}
+        if "end" not in roles and not units["start"] and units["duration"] in ("ms", "us", "min", "h", "frames"):
+            unit = units["duration"]
+            if any(re.fullmatch(r"[\d.,]*[1-9][\d.,]*", self.cell(row, "start")) for row in rows):
+                raise ValueError(f"the start could be in seconds or {unit}; head it Start (s) or Start ({unit})")
         self._units = {role: unit or units["start"] or units["end"] for role, unit in units.items()}
         rates = {self.cell(row, "fps") for row in rows} - {""}
         if len(rates) > 1:
@@ -109,6 +113,7 @@ class _Table:
         if len(rates) > 1 and "frames" in self._units.values():
             raise ValueError("its rows have different frame rates; give the times in seconds")
         self._times = Times((self.cell(row, role) for row in rows for role in _TIMES), self._rate)
+        self._phase_above: Mark | None = None
         self._ends_are_last_frames = False
         if self._units["start"] == self._units["end"] == "frames":
             starts, ends = (
@@ -129,6 +134,7 @@ class _Table:
             for role in self._labels
             if (label := self.cell(row, role))
         ]
+        marks += self._merged_phase(marks)
         triplet = Entry("", *(self.cell(row, role) for role in Entry._fields[1:]))
         if triplet.subject:
             beside = [one for one in marks if one.track != Track.ACTIONS]
@@ -136,6 +142,16 @@ class _Table:
         if not marks and not (origin and track_named(stated) == Track.NOTES):  # A note may be only a drawing.
             raise ValueError(f"it has no {'subject' if triplet.text else 'label'}")
         return marks
+
+    def _merged_phase(self, marks: Sequence[Mark]) -> list[Mark]:
+        """A phase is often written once beside all of its steps, in a merged cell. Call it for each row in turn."""
+        above, own = self._phase_above, {mark.track: mark for mark in marks}
+        step = own.get(Track.STEPS)
+        carried = []
+        if step and above and Track.PHASES not in own and step.start_us >= above.end_us:
+            carried = [step._replace(entry=above.entry, track=Track.PHASES)]
+        self._phase_above = step and own.get(Track.PHASES, next(iter(carried), None))
+        return carried
 
     def _range(self, row: Row) -> Range:
         def time(role: str) -> int:

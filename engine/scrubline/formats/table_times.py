@@ -9,7 +9,7 @@ from scrubline.domain.intervals import SECOND
 from scrubline.formats.fields import parse_time
 from scrubline.formats.labels import frame_time
 
-_SECONDS_IN = {"": 1, "s": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600, "h:mm": 3600}
+_SECONDS_IN = {"": 1, "s": 1, "m:ss": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600, "h:mm": 3600}
 _NUMBER = re.compile(r"(?:\d*[.,])?\d+(?:[eE][+-]?\d{1,2})?")
 _EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 """Its mark could be a decimal point, or come before thousands."""
@@ -19,6 +19,10 @@ _WORDED = re.compile(
     r"(?:(\d+) ?h(?:ours?|rs?)? ?)?(?:(\d+(?:\.\d+)?) ?m(?:in(?:ute)?s?)? ?)?(?:(\d+(?:[.,]\d+)?) ?s(?:ec(?:ond)?s?)?)?"
 )
 _PAST_A_DAY = re.compile(r"((?:2[4-9]|[3-9]\d|[1-9]\d\d):\d\d):([\d.,]+)")
+_CLOCK = re.compile(r"(\d+):(\d\d):([\d.,]+)")
+_PART_OF_A_DAY = re.compile(r"0[.,]\d{7,}")
+_UNLIKELY_HOURS = 10
+_SAY_WHICH = "write times as h:mm:ss if they were minutes, or else as seconds"
 
 
 class Times:
@@ -34,19 +38,28 @@ class Times:
         if commas_are_decimal:
             self._decimal_marks |= {",", "."}
         self._lasts_days = any(found and found[2].strip("0.,") for found in map(_PAST_A_DAY.fullmatch, times))
+        self._has_seconds = any(found and found[3].strip("0.,") for found in map(_CLOCK.fullmatch, times))
+        self._within_a_second = all(re.fullmatch(r"0?(?:[.,]\d+)?", cell) for cell in times)
 
     def read(self, cell: str, unit: str = "") -> int:
         if unit == "frames":
             return frame_time(frame_number(cell), self._rate())
         if number := self._number(cell):
+            if self._within_a_second and unit in ("", "m:ss", "h:mm") and _PART_OF_A_DAY.fullmatch(cell):
+                raise ValueError(f"{cell!r} could be a spreadsheet's part of a day; format the cells as h:mm:ss")
+            if unit == "m:ss" and float(number) % 1:
+                raise ValueError(f"{cell!r} could be seconds, or minutes and seconds; write it with a colon")
             return parse_time(float(number) * _SECONDS_IN[unit] if _SECONDS_IN[unit] != 1 else number)
         if found := _TIMECODE.fullmatch(cell):
             if int(found[2]) >= self._rate():
                 raise ValueError(f"{cell!r} counts more frames than a second has")
             return parse_time(found[1]) + frame_time(int(found[2]), self._rate())
-        if not self._lasts_days and (found := _PAST_A_DAY.fullmatch(cell)):
-            typed = found[1]
-            raise ValueError(f"{cell!r} could be hours, or what a spreadsheet made of {typed}; write times as h:mm:ss")
+        if (found := _CLOCK.fullmatch(cell)) and (
+            (int(found[1]) >= _UNLIKELY_HOURS and not self._has_seconds)
+            or (_PAST_A_DAY.fullmatch(cell) and not self._lasts_days)
+        ):
+            typed = f"{found[1]}:{found[2]}"
+            raise ValueError(f"{cell!r} could be hours, or what a spreadsheet made of {typed}; {_SAY_WHICH}")
         if cell and (found := _WORDED.fullmatch(cell.lower())):
             hours, minutes, seconds = (parse_time(part or 0) for part in found.groups())
             return parse_time((3600 * hours + 60 * minutes + seconds) / SECOND)
