@@ -186,6 +186,7 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(library, query, tmp_pa
         "another case": lambda: library.judge(query, Moment("other", 0, 9), YES, by=FIRST),
         "between 1 and 20 turns": lambda: library.write_query("set", [" "], by=FIRST),
         "already a query set": lambda: library.create_query_set("SET"),
+        "no query set 'unknown'": lambda: library.versions("unknown"),
         "no query is ready": lambda: library.freeze("set", by=FIRST),
     }.items():
         with pytest.raises(LibraryError, match=cause):
@@ -200,6 +201,58 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(library, query, tmp_pa
     with pytest.raises(FormatError, match="another library"):
         library.import_results(file)
     assert (len(library.query_sets()), library.items("set")) == (1, [])
+
+
+def test_known_names_leave_in_neither_an_assignment_nor_a_query_file(library, models, tmp_path):
+    library.import_files([write_case(tmp_path / f"{name}.json", name, **OPERATION) for name in ("Okafor", "Zielinski")])
+    library.set_details(["Okafor"], surgeon="Dr Varga")
+    study = library.create_query_set("Varga on Okafor")
+    query = library.write_query(study, ["clipping as in zielinski"], case="Okafor", meaning="ask Varga", by=FIRST)
+    library.judge(query, moment(library.case("Okafor"), 400, 600), YES, by=FIRST)
+    library.export_assignment(study, sent := tmp_path / "a.scrubline-assignment")
+    library.export_queries(library.freeze(study, by=FIRST), out := tmp_path / "q.jsonl")
+    for text in (sent.read_bytes().lower(), out.read_bytes().lower()):
+        assert b"clipping as in [name]" in text
+        assert [name for name in (b"okafor", b"zielinski", b"varga") if name in text] == []
+
+
+def test_what_a_labeller_rewords_or_undoes_comes_back_in_any_order(library, query, models, tmp_path):
+    clip, later = moment(library.case("one"), 400, 600), moment(library.case("one"), 0, 40)
+    library.judge(query, clip, YES, by=FIRST)
+    second = library.write_query("set", ["cutting"], case="one", by=FIRST)
+    library.export_assignment("set", sent := tmp_path / "a.scrubline-assignment")
+    files = [tmp_path / f"{number}.scrubline-results" for number in range(2)]
+    with Library(tmp_path / "other") as other:
+        other.import_assignment(sent)
+        other.judge(query, clip, NO, by=SECOND_PERSON)
+        other.export_results("set", files[0], by=SECOND_PERSON)
+        other.undo_judgement(by=SECOND_PERSON)
+        reworded = other.revise_query(replace(second, turns=("cutting the duct",)), by=SECOND_PERSON)
+        other.judge(reworded, None, YES, by=SECOND_PERSON)
+        other.export_results("set", files[1], by=SECOND_PERSON)
+    library.import_results(files[0])
+    here = library.judge(second, later, NO, by=SECOND_PERSON)
+    for file in reversed(files):
+        library.import_results(file)
+    assert library.own_judgements(query, by=SECOND_PERSON) == []
+    assert library.queries("set") == [query, second, reworded]
+    assert library.undo_judgement(by=SECOND_PERSON).query_id == reworded.id
+    assert library.last_judgement(by=SECOND_PERSON) == here
+
+
+def test_a_checked_assignment_has_words_where_no_picture_may_or_can_be_shown(library, models, tmp_path):
+    write_video(tmp_path / "room.mp4", 2, rate=1)
+    fields = {"events": labels((0, 30, "out of body")), "phases": labels((500, 600, "gallbladder packaging"))}
+    case = library.import_files([write_case(tmp_path / "a.json", video="room.mp4", **fields)])[0].case
+    wanted = [moment(case, 0, 2), moment(case, 500, 600)]
+    query = library.write_query(library.create_query_set("set"), ["anything"], case=case, by=FIRST)
+    for one in wanted:
+        library.judge(query, one, YES, by=FIRST)
+    library.export_assignment("set", sent := tmp_path / "a.scrubline-assignment")
+    with Library(tmp_path / "other") as other:
+        assert set(wanted) <= {one for _, one in other.queue(other.import_assignment(sent), by=FIRST).waiting}
+        hidden, beyond = map(other.footage, wanted)
+        assert (hidden.videos, beyond.videos, beyond.text) == ([], [], "gallbladder packaging")
 
 
 LABELLING = """

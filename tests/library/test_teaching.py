@@ -8,6 +8,7 @@ import pytest
 
 from scrubline.cli import main
 from scrubline.domain.case import Analysis
+from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import SECOND, overlap
 from scrubline.domain.spans import OriginKind, Track
 from scrubline.library import Library
@@ -84,6 +85,31 @@ def test_a_pack_travels_with_nothing_about_its_cases(knots, library, shared, tmp
     shutil.copytree(knots.folder / "cache", library.folder / "cache")
     library.add_videos([shared / "knot-tying" / f"{NEW}.avi"], procedure=KNOT)
     assert library.timeline(library.analyse(NEW)).spans(Track.PHASES) == knots.timeline(NEW).spans(Track.PHASES)
+
+
+def test_a_pack_whose_words_hold_a_known_name_stays_here(knots, tmp_path):
+    knots.save_procedure(replace(knots.procedure(KNOT), phases={"surname's throw": ()}))
+    with pytest.raises(LibraryError, match="surname's throw"):
+        knots.export_procedure(KNOT, pack := tmp_path / "knots.scrubline-pack")
+    assert not pack.exists()
+
+
+def test_a_synonym_does_not_hide_another_procedure(library):
+    library.save_procedure(replace(library.procedure("mine"), phases={"a": ()}))
+    library.save_procedure(replace(library.procedure(CHOLE), synonyms=("mine",)))
+    assert library.procedure("Mine").name == "mine"
+
+
+def test_only_what_the_video_shows_is_learned_and_one_video_counts_once(library, models, tmp_path):
+    write_video(tmp_path / "a.mp4", 4, rate=1)
+    phases = labels((0, 2, "a"), (2, 4, "b"), (50, 100, "never seen"))
+    for name in ("0123456789ab", "ba9876543210"):
+        case = library.add_videos([tmp_path / "a.mp4"], name, "mine")[0].case
+        library.import_files([write_case(tmp_path / f"{name}.json", name, phases=phases)], case)
+    for own in library.labelled_cases("mine"):
+        assert [span.entry.label for layer in own.layers for span in layer.spans] == ["a", "b"]
+    with pytest.raises(LibraryError, match="has the same video"):
+        library.teach("mine", seconds=0)
 
 
 def test_eval_phases_gives_the_measures_and_a_learning_curve(knots, capsys):

@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
-from scrubline.domain.annotation import Judgement, Loan, Moment, Pool, Query, QuerySet, Record, Standing, Version
+from scrubline.domain.annotation import Judgement, Loan, Moment, Pool, Query, QuerySet, Record, Version
 from scrubline.domain.spans import fold
 
 R = TypeVar("R", QuerySet, Query, Judgement)
@@ -27,8 +27,8 @@ def timestamp(after: str = "") -> str:
 def distinct(moments: Iterable[Moment]) -> list[Moment]:
     """The first of those that are the same."""
     kept: list[Moment] = []
-    for moment in moments:
-        if not any(moment.is_same(other) for other in kept):
+    for moment in dict.fromkeys(moments):
+        if not any(map(moment.is_same, kept)):
             kept.append(moment)
     return kept
 
@@ -43,10 +43,8 @@ class Book:
         """By case."""
         self.log: list[Judgement] = []
         self._seats: dict[str, dict[_Seat, Judgement]] = defaultdict(dict)
-        self._undoing: dict[str, list[Judgement]] = defaultdict(list)
-        """By author, what would take back each of their judgements."""
-        self._standing: dict[str, list[Judgement]] = defaultdict(list)
-        """By author, the judgements that those would take back."""
+        self._steps: dict[str, list[tuple[Judgement, Judgement | None]]] = defaultdict(list)
+        """By author, each judgement that they could undo, with the one that it replaced."""
         self.add(records)
 
     def add(self, records: Iterable[Record]) -> None:
@@ -65,11 +63,6 @@ class Book:
                 case Judgement():
                     self._judge(record)
 
-    def accepted(self, set_id: str) -> list[Query]:
-        return [
-            query for query in self.queries.values() if (query.set_id, query.standing) == (set_id, Standing.ACCEPTED)
-        ]
-
     def judgements(self, query_id: str) -> list[Judgement]:
         """Everyone's as they now stand, adjudication's too."""
         return [one for one in self._seats[query_id].values() if one.relevance]
@@ -83,10 +76,14 @@ class Book:
         return replace(judgement, at=timestamp(before.at if before else ""))
 
     def undoing(self, author: str) -> Judgement | None:
-        return next(reversed(self._undoing[fold(author)]), None)
+        """What would take back their last judgement."""
+        if not (steps := self._steps[fold(author)]):
+            return None
+        last, before = steps[-1]
+        return replace(before or replace(last, relevance=None, trimmed=None), author=last.author, undoes=True)
 
     def last(self, author: str) -> Judgement | None:
-        return next(reversed(self._standing[fold(author)]), None)
+        return next((last for last, _ in reversed(self._steps[fold(author)])), None)
 
     def candidates(self, query_id: str) -> list[Moment]:
         """The pool and whatever anyone has attached, in an order that says nothing of which is which."""
@@ -94,22 +91,25 @@ class Book:
         found = distinct([*attached, *self.pools.get(query_id, ())])
         return sorted(found, key=lambda moment: hashlib.sha256(f"{query_id}{tuple(moment)}".encode()).digest())
 
-    def waiting(self, query_id: str, author: str) -> list[Moment]:
-        """The candidates that this person has yet to judge. "No answer" judges them all."""
-        judged = [one.moment for one in self.own(query_id, author)]
-        return [one for one in self.candidates(query_id) if not any(own is None or one.is_same(own) for own in judged)]
+    def waiting(self, query_id: str, author: str) -> tuple[list[Moment], int]:
+        """The candidates that this person has yet to judge, and how many they have. "No answer" judges them all."""
+        judged, candidates = {one.moment for one in self.own(query_id, author)}, self.candidates(query_id)
+        left = [one for one in candidates if one not in judged and all(own and not one.is_same(own) for own in judged)]
+        return left, len(candidates) - len(left)
 
     def _judge(self, judgement: Judgement) -> None:
         self.log.append(judgement)
-        seats, stack = self._seats[judgement.query_id], self._undoing[fold(judgement.author)]
-        before = seats.get(_seat(judgement))
-        seats[_seat(judgement)] = _later(before, judgement)
-        if judgement.undoes:
-            del stack[-1:], self._standing[fold(judgement.author)][-1:]
-        else:
-            restored = before or replace(judgement, relevance=None, trimmed=None)
-            stack.append(replace(restored, author=judgement.author, undoes=True))
-            self._standing[fold(judgement.author)].append(judgement)
+        seats, steps, seat = self._seats[judgement.query_id], self._steps[fold(judgement.author)], _seat(judgement)
+        before = seats.get(seat)
+        seats[seat] = _later(before, judgement)
+        if not judgement.undoes:
+            steps.append((judgement, before))
+            return
+        # An undo that was made on another machine need not be of the last step here.
+        for at in reversed(range(len(steps))):
+            if (steps[at][0].query_id, _seat(steps[at][0])) == (judgement.query_id, seat):
+                del steps[at]
+                return
 
 
 def _seat(judgement: Judgement) -> _Seat:

@@ -105,7 +105,7 @@ def evaluate(options: Namespace) -> None:
 
 
 def _version(library: Library, options: Namespace) -> Version:
-    if not (versions := library.versions(library.query_set(options.set))):
+    if not (versions := library.versions(options.set)):
         raise LibraryError("that set has no frozen version yet; make one with `scrubline labels freeze`")
     if options.version is None:
         return versions[-1]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from scrubline.domain.intervals import Range, hull, overlap
+from scrubline.domain.intervals import Range
 
 KINDS = ("direct", "temporal", "causal", "procedural", "role", "multi-turn", "library", "absent", "other")
 """The usual kinds of reasoning. A query may have any other."""
@@ -28,8 +28,11 @@ class Moment(NamedTuple):
 
     def is_same(self, other: Moment) -> bool:
         """Two moments that share most of their time are one."""
-        start, end = hull([self.range, other.range])
-        return self.case_id == other.case_id and overlap(self.range, other.range) >= SAME_MOMENT * (end - start)
+        (case_id, start, end), (other_case_id, other_start, other_end) = self, other
+        if case_id != other_case_id or end <= other_start or other_end <= start:
+            return False
+        shared_us = min(end, other_end) - max(start, other_start)
+        return shared_us >= SAME_MOMENT * (max(end, other_end) - min(start, other_start))
 
 
 class Relevance(StrEnum):

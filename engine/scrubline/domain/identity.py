@@ -59,11 +59,19 @@ class KnownNames:
         self._people = {word for name in people for word in words_of(name)}
         self._words = {word for name in names for word in words_of(name) if _could_name(word)}
         wholes = {words for words in map(words_of, (*names, case.date)) if len(words) > 1 and len("".join(words)) > 3}
-        self._wholes = sorted(wholes, key=len, reverse=True)
+        self._wholes, self._longest = wholes, max(map(len, wholes), default=0)
         self._words |= {word for word in words_of(case.date) if word.isdigit() and _could_name(word)}
         self._suspect = self._words | {words[0] for words in wholes}
-        uncased = {piece for name in names for piece in _UNCASED.findall(name)}
-        self._uncased = sorted(uncased, key=len, reverse=True)
+        self._uncased = {piece for name in names for piece in _UNCASED.findall(name)}
+
+    def include(self, other: KnownNames) -> None:
+        """From now on, leave out the other's names too."""
+        self._people |= other._people
+        self._words |= other._words
+        self._wholes |= other._wholes
+        self._suspect |= other._suspect
+        self._uncased |= other._uncased
+        self._longest = max(self._longest, other._longest)
 
     def case(self) -> Case:
         """Built from what may stay, so that a new field is left out until it is listed here."""
@@ -76,7 +84,7 @@ class KnownNames:
 
     def scrub(self, text: str, *, prose: bool = False, people_only: bool = False) -> str:
         """In `prose`, a capital can show that an ordinary word is a name. `people_only` spares other single words."""
-        for piece in self._uncased:
+        for piece in sorted((piece for piece in self._uncased if piece in text), key=len, reverse=True):
             text = text.replace(piece, "\0")
         found = list(_WORD.finditer(text))
         keys = tuple(_key(word[0]) for word in found)
@@ -109,8 +117,8 @@ class KnownNames:
 
     def _whole_name(self, found: Sequence[re.Match[str]], keys: Words, at: int) -> int:
         """How many words from `at` spell a whole name."""
-        for whole in self._wholes:
-            if keys[at : at + len(whole)] == whole and not self._vocabulary.clinical.issuperset(whole):
+        for whole in (keys[at : at + length] for length in range(self._longest, 1, -1)):
+            if whole in self._wholes and not self._vocabulary.clinical.issuperset(whole):
                 capitals = all(word[0][0].isupper() for word in found[at : at + len(whole)])
                 if capitals or self._people.issuperset(whole) or not all(map(self._is_ordinary, whole)):
                     return len(whole)

@@ -51,8 +51,7 @@ class Procedure:
 
 
 def find_procedure(name: str, packs: Iterable[Procedure]) -> Procedure:
+    """A pack's own name comes before another's synonym."""
     folded = fold(name)
-    for pack in packs:
-        if folded in (pack.name, *pack.also_named, *pack.synonyms):
-            return pack
-    return Procedure(folded)
+    found = [pack for pack in packs if folded in (pack.name, *pack.also_named, *pack.synonyms)]
+    return min(found, key=lambda pack: pack.name != folded) if found else Procedure(folded)

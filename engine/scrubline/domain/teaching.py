@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from scrubline.domain.case import Case
-from scrubline.domain.intervals import Range, merge
+from scrubline.domain.intervals import Range, merge, overlap
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Layer, OriginKind, Span, Track, resolve
 
@@ -27,17 +27,21 @@ class LabelledCase:
     @staticmethod
     def of(case: Case, layers: Sequence[Layer]) -> LabelledCase:
         own = [layer for layer in layers if layer.track in TAUGHT_TRACKS and layer.origin.kind != OriginKind.MODEL]
-        return LabelledCase(case, tuple(resolve(own)))
+        # A label that no frame shows would be learned from its place in the order alone.
+        end_us = _taught_us(case)
+        shown = (replace(one, spans=tuple(s for s in one.spans if s.start_us < end_us)) for one in resolve(own))
+        return LabelledCase(case, tuple(shown))
 
     def covered(self, track: Track) -> list[Range]:
         """Where the lack of a span is a statement too."""
         return merge(piece for own in self.layers if own.track == track and not own.only for piece in own.covered)
 
     def share(self, track: Track) -> float:
-        """How much of the track is labelled. A track without any span has nothing to teach."""
+        """How much of the track is labelled, as far as the video goes. One without any span has nothing to teach."""
         if not any(layer.spans for layer in self.layers if layer.track == track):
             return 0
-        return sum(end - start for start, end in self.covered(track)) / max(1, self.case.duration_us)
+        end_us = _taught_us(self.case)
+        return sum(overlap(piece, (0, end_us)) for piece in self.covered(track)) / max(1, end_us)
 
     def is_fair_test(self, track: Track) -> bool:
         return bool(self.case.parts) and self.share(track) >= LEAST_COVERED
@@ -109,3 +113,7 @@ class Assignment:
 
 def teachable(cases: Sequence[LabelledCase]) -> list[Track]:
     return [track for track in TAUGHT_TRACKS if sum(own.is_fair_test(track) for own in cases) >= LEAST_CASES]
+
+
+def _taught_us(case: Case) -> int:
+    return sum(part.duration_us for part in case.parts) or case.duration_us

@@ -38,6 +38,8 @@ class Assignment(BaseModel):
 class Results(BaseModel):
     format: Literal[1] = 1
     judgements: list[Judgement]
+    queries: list[Query] = []
+    """Those that were written or reworded on the labeller's machine."""
 
 
 def check_suffix(out: Path, suffix: str) -> None:
@@ -89,7 +91,7 @@ def read_results(path: Path) -> Results:
         results = Results.model_validate_json(read_text(path))
     except ValidationError as error:
         raise describe_invalid(error, f"{path.name} is not a file of results") from None
-    _check_times(path, results.judgements)
+    _check_times(path, [*results.judgements, *results.queries])
     return results
 
 

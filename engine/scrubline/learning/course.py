@@ -12,7 +12,7 @@ from scrubline.analysis.observations import Observations, observe
 from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Span, Track
-from scrubline.domain.teaching import Assignment, LabelledCase
+from scrubline.domain.teaching import TAUGHT_TRACKS, Assignment, LabelledCase
 from scrubline.jobs.progress import Meter, Report
 from scrubline.learning.examples import Example
 from scrubline.learning.labels import in_one_spelling, label_grid, sampling_step_us, vocabulary
@@ -45,10 +45,12 @@ class Course:
         self.cases: list[LabelledCase] = []
         self._sources: dict[str, CaseFeatures] = {}
         self._samples: dict[str, Features] = {}
-        opening = Meter(report, "Opening the videos", len(cases))
+        opening, twins = Meter(report, "Opening the videos", len(cases)), _twins(cases)
         for done, own in enumerate(cases, 1):
             try:
-                if own.case.parts:
+                if twin := twins.get(own.case.id):
+                    self.notes.append(f"{own.case.name} is left out: {twin} has the same video.")
+                elif own.case.parts:
                     self._sources[own.case.id] = CaseFeatures(own.case, encoder, cache, step_us)
                     self.cases.append(own)
             except MediaError as error:
@@ -66,7 +68,11 @@ class Course:
         for own in self.cases:
             steps = len(self.times_us(own))
             spread = np.unique(np.linspace(0, steps - 1, max(24, SAMPLED_FRAMES // len(self.cases))).astype(int))
-            self._samples[own.case.id] = self.features_at(own, spread)
+            try:
+                self._samples[own.case.id] = self.features_at(own, spread)
+            except MediaError as error:
+                self.notes.append(f"{own.case.name} is left out: {error}")
+        self.cases = [own for own in self.cases if own.case.id in self._samples]
 
     def times_us(self, own: LabelledCase) -> Labels:
         """The middle of each step of the grid."""
@@ -129,3 +135,16 @@ class Course:
 
         examples = [example for example in examples if example.known.any()]
         return select(Problem(labels, self.step_us, descriptor, prior_from), examples, deadline, self.report, kinds)
+
+
+def _twins(cases: Sequence[LabelledCase]) -> dict[str, str]:
+    """By id, the name of a better labelled case with any of the same files. One would give the other's test away."""
+    holders: dict[str, str] = {}
+    twins = {}
+    for own in sorted(cases, key=lambda own: -sum(map(own.share, TAUGHT_TRACKS))):
+        files = [part.content_id for part in own.case.parts]
+        if held := [holders[file] for file in files if file in holders]:
+            twins[own.case.id] = held[0]
+        else:
+            holders |= dict.fromkeys(files, own.case.name)
+    return twins

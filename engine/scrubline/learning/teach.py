@@ -30,7 +30,9 @@ def teach(report: Report, assignment: Assignment) -> tuple[Lesson, bytes | None]
     present, name = course.present, f"{assignment.procedure.name}, taught"
     deadline, tracks, notes = time.monotonic() + assignment.seconds, teachable(course.cases), course.notes
     if not tracks:
-        raise LibraryError(f"fewer than {LEAST_CASES} labelled cases have video that can be read. {' '.join(notes)}")
+        raise LibraryError(
+            f"fewer than {LEAST_CASES} labelled cases have a video of their own that can be read. {' '.join(notes)}"
+        )
     for track in TAUGHT_TRACKS:
         if track not in tracks and any(spans_of(own.layers, track) for own in course.cases):
             notes.append(f"The {track} are not learned until {LEAST_CASES} cases have them from start to end.")

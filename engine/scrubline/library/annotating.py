@@ -183,9 +183,9 @@ class Annotating(Searching):
         with self._changing:
             waiting, done, queries = [], 0, self.queries(query_set)
             for query in queries:
-                left = self._book.waiting(query.id, by)
+                left, judged = self._book.waiting(query.id, by)
                 waiting += [(query, moment) for moment in left if self._extent(moment)]
-                done += len(self._book.candidates(query.id)) - len(left)
+                done += judged
             return Queue(tuple(waiting), done, tuple(self._unpooled(queries)))
 
     def pool(self, query_set: SetRef, report: Report = ignore_progress, cancel: threading.Event | None = None) -> None:

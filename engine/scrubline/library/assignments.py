@@ -5,14 +5,17 @@ from __future__ import annotations
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from scrubline.analysis.privacy.screening import Screening
 from scrubline.domain.annotation import Judgement, Loan, Moment, Pool, Query, QuerySet
 from scrubline.domain.case import Case
-from scrubline.domain.errors import FormatError, LibraryError, ScrublineError
-from scrubline.domain.intervals import SECOND, Range, clocks, merge
+from scrubline.domain.collection import Excerpt
+from scrubline.domain.errors import FormatError, LibraryError, MediaError
+from scrubline.domain.intervals import SECOND, Range, merge, overlap
 from scrubline.domain.spans import LABEL_TRACKS, Track, fold, meeting, spans_of
 from scrubline.formats import assignment as files
 from scrubline.jobs.progress import Meter, Report, ignore_progress
@@ -31,7 +34,7 @@ class Footage:
     """How to show a moment: from its case, or from a clip that came with an assignment."""
 
     videos: Sequence[tuple[Path, int] | tuple[Path, int, str]]
-    """As `Recording` takes them. Empty for a case without video."""
+    """As `Recording` takes them. Empty where the case has no video."""
     extent: Range
     """The times of the case that they hold."""
     text: str = ""
@@ -46,7 +49,8 @@ class Assignments(Annotating, Documents):
         if not extent:
             raise LibraryError("that moment is not in the library")
         if case:
-            return Footage(case.videos, extent, "" if case.parts else self._told(case, moment))
+            filmed = moment.start_us < sum(part.duration_us for part in case.parts)
+            return Footage(case.videos, extent) if filmed else Footage([], extent, *self._told(case, [moment]))
         videos = [(self._clips / loan.file, extent[1] - extent[0]) for loan in loans[-1:] if loan.file]
         return Footage(videos, extent, loans[-1].text)
 
@@ -68,24 +72,29 @@ class Assignments(Annotating, Documents):
         pools = [Pool(key, tuple(sorted(one for one in own if one.case_id in cases))) for key, own in found.items()]
         if not (moments := {moment for pool in pools for moment in pool.moments}):
             raise LibraryError("the set has no query with anything to judge")
-        loans = self._loans(moments, as_recorded)
+        by_case: dict[str, list[Moment]] = defaultdict(list)
+        for moment in sorted(moments):
+            by_case[moment.case_id].append(moment)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
-            filmed = [loan for loan in loans if loan.file]
-            meter, done = Meter(report, "Making clips", sum(_length(loan) for loan in filmed)), 0
-            for loan in filmed:
+            loans, scrub, meter = [], self._query_scrubber(), Meter(report, "Making clips", len(moments))
+            done = 0
+            for case_id, own in by_case.items():
+                case = self.case(case_id)
                 try:
-                    self.export_clip(*loan.moment, Path(folder) / loan.file, as_recorded=as_recorded, cancel=cancel)
-                except ScrublineError as error:
-                    raise type(error)(
-                        f"{cases[loan.moment.case_id].name}, {clocks(*loan.moment.range)}: {error}"
-                    ) from error
-                meter.reach(done := done + _length(loan))
+                    clips = self._make_clips(case, own, Path(folder), as_recorded, cancel)
+                except MediaError as error:
+                    raise MediaError(f"{case.name}: {error}") from error
+                unfilmed = [one for one in own if not any(overlap(one.range, clip.moment.range) for clip in clips)]
+                texts = self._told(case, unfilmed, identified=False)
+                loans += [*clips, *(Loan(one, text=text) for one, text in zip(unfilmed, texts, strict=True))]
+                meter.reach(done := done + len(own))
+            named = self.query_set(query_set)
             assignment = files.Assignment(
-                query_set=replace(self.query_set(query_set), at=""),
-                queries=[_blind(query) for query in queries],
+                query_set=QuerySet(named.id, scrub(named.name)),
+                queries=[_blind(replace(query, turns=tuple(map(scrub, query.turns)))) for query in queries],
                 pools=pools,
                 loans=loans,
-                sizes={loan.file: (Path(folder) / loan.file).stat().st_size for loan in filmed},
+                sizes={loan.file: (Path(folder) / loan.file).stat().st_size for loan in loans if loan.file},
             )
             files.write_assignment(assignment, Path(folder), Path(out))
 
@@ -111,55 +120,71 @@ class Assignments(Annotating, Documents):
     def export_results(self, query_set: SetRef, out: AnyPath, *, by: str) -> int:
         """This person's judgements, under their name. Returns how many stand."""
         with self._changing:
-            keys, who = {query.id for query in self.queries(query_set)}, fold(person(by))
+            queries, who = self.queries(query_set), fold(person(by))
+            keys = {query.id for query in queries}
             own = [
                 one for one in self._book.log if one.query_id in keys and fold(one.author) == who and not one.settles
             ]
             standing = sum(len(self._book.own(key, by)) for key in keys)
         if not own:
             raise LibraryError(f"{by} has judged nothing in that set")
-        files.write_results(files.Results(judgements=own), Path(out))
+        judged = {one.query_id for one in own}
+        # What came with the assignment bears no time.
+        written = [query for query in queries if query.at and query.id in judged]
+        files.write_results(files.Results(judgements=own, queries=written), Path(out))
         return standing
 
     def import_results(self, path: AnyPath) -> list[Judgement]:
         """Those that were new, so none the second time. An older file never undoes a newer one."""
-        judgements = files.read_results(Path(path)).judgements
+        results = files.read_results(Path(path))
         with self._changing:
-            if any(one.query_id not in self._book.queries for one in judgements):
+            book, judgements = self._book, results.judgements
+            written = {
+                query.id: checked_query(query)
+                for query in results.queries
+                if query.set_id in book.sets and query.id not in book.queries
+            }
+            if any(one.query_id not in book.queries and one.query_id not in written for one in judgements):
                 raise FormatError(f"{Path(path).name} answers an assignment from another library")
             for one in judgements:
                 times = [own for own in (one.moment and one.moment.range, one.trimmed) if own]
                 if one.settles or not one.author.strip() or not all(0 <= start < end for start, end in times):
                     raise FormatError(f"{Path(path).name} holds a judgement that Scrubline did not write")
-            return [record for record in self._record(judgements) if isinstance(record, Judgement)]
+            return [one for one in self._record([*written.values(), *judgements]) if isinstance(one, Judgement)]
 
     @property
     def _clips(self) -> Path:
         return self.folder / "assignments"
 
-    def _loans(self, moments: set[Moment], as_recorded: bool) -> list[Loan]:
-        by_case: dict[str, list[Moment]] = defaultdict(list)
-        for moment in sorted(moments):
-            by_case[moment.case_id].append(moment)
+    def _make_clips(
+        self, case: Case, moments: Sequence[Moment], folder: Path, as_recorded: bool, cancel: threading.Event | None
+    ) -> list[Loan]:
+        """There is none where the video does not reach, or where all of it must be hidden."""
+        end_us = sum(part.duration_us for part in case.parts)
+        filmed = (one for one in moments if one.start_us < end_us)
+        ranges = merge((max(0, one.start_us - MARGIN_US), min(end_us, one.end_us + MARGIN_US)) for one in filmed)
+        if not ranges:
+            return []
+        cuts = self.screen([Excerpt(case.id, *times) for times in ranges], as_recorded=as_recorded, cancel=cancel).cuts
         loans = []
-        for case_id, own in by_case.items():
-            case = self.case(case_id)
-            if not (end_us := sum(part.duration_us for part in case.parts)):
-                loans += [Loan(moment, text=self._told(case, moment, identified=False)) for moment in own]
-            for times in merge((max(0, one.start_us - MARGIN_US), min(end_us, one.end_us + MARGIN_US)) for one in own):
-                loans.append(Loan(Moment(case_id, *times), f"{content_id(case_id, times, as_recorded)}.mp4"))
+        for times in ranges:
+            screening = Screening(tuple(cut for cut in cuts if overlap(cut.range, times)))
+            if not screening.shows_nothing:
+                loans.append(Loan(Moment(case.id, *times), f"{content_id(case.id, times, as_recorded)}.mp4"))
+                self.save_screened_video(screening, folder / loans[-1].file, cancel=cancel)
         return loans
 
-    def _told(self, case: Case, moment: Moment, *, identified: bool = True) -> str:
-        _, layers = self._contents(self.timeline(case), identified)
-        spans = meeting(spans_of(layers, *LABEL_TRACKS, Track.TRANSCRIPT), moment.range)
-        return "; ".join(dict.fromkeys(span.entry.text for span in spans))[:LONGEST_TEXT]
+    def _told(self, case: Case, moments: Sequence[Moment], *, identified: bool = True) -> list[str]:
+        """What the timeline says at each."""
+        spans = spans_of(self._contents(self.timeline(case), identified)[1], *LABEL_TRACKS, Track.TRANSCRIPT)
+        said = (dict.fromkeys(span.entry.text for span in meeting(spans, moment.range)) for moment in moments)
+        return ["; ".join(texts)[:LONGEST_TEXT] or "Nothing can be shown here." for texts in said]
+
+    def _query_scrubber(self) -> Callable[[str], str]:
+        """A query may speak of any case, or of anyone who labels."""
+        return partial(self._names_among(self.cases(), self.labellers(), self._ordinary_words).scrub, prose=True)
 
 
 def _blind(query: Query) -> Query:
     """The kind and the meaning could give the answer away, as "absent" does, and a draft holds it."""
     return Query(query.id, query.set_id, query.turns, case_id=query.case_id)
-
-
-def _length(loan: Loan) -> int:
-    return loan.moment.end_us - loan.moment.start_us

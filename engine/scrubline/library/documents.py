@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.errors import FormatError, LibraryError, MediaError, ModelError
 from scrubline.domain.identity import KnownNames, Vocabulary
 from scrubline.domain.intervals import merge, overlap
-from scrubline.domain.spans import LABEL_TRACKS, Layer, OriginKind, Span, Track, spans_of
+from scrubline.domain.spans import LABEL_TRACKS, Layer, Origin, OriginKind, Span, Track, spans_of
 from scrubline.domain.statistics import TIMED_TRACKS, CaseTimes, Comparison
 from scrubline.formats.case_file import write_case_file
 from scrubline.formats.report import CaseReport, Still, outline, report_pdf
@@ -113,6 +113,14 @@ class Documents(Comparing, Pictures):
 
     def _known_names(self, case: Case) -> KnownNames:
         return KnownNames(case, self._statistics.origins([case.id])[case.id], self._ordinary_words)
+
+    def _names_among(self, cases: Sequence[Case], people: Iterable[str], vocabulary: Vocabulary) -> KnownNames:
+        """For text that belongs to no one case."""
+        names = KnownNames(Case("", "", 0), (Origin(OriginKind.PERSON, one) for one in people), vocabulary)
+        origins = self._statistics.origins([case.id for case in cases])
+        for case in cases:
+            names.include(KnownNames(case, origins[case.id], vocabulary))
+        return names
 
     def _contents(self, timeline: Timeline, identified: bool) -> tuple[Case, Sequence[Layer]]:
         if identified:

@@ -1,7 +1,6 @@
 """A library of cases. Each of its parts adds one family of calls."""
 
 from scrubline.library.analysing import Analysing
-from scrubline.library.assignments import Assignments
 from scrubline.library.corrections import Corrections
 from scrubline.library.drafting import Drafting
 from scrubline.library.likeness import Likeness
@@ -11,5 +10,5 @@ from scrubline.library.settling import Settling
 from scrubline.library.teaching import Teaching
 
 
-class Library(Analysing, Assignments, Corrections, Drafting, Likeness, Organising, Recordings, Settling, Teaching):
+class Library(Analysing, Corrections, Drafting, Likeness, Organising, Recordings, Settling, Teaching):
     """One process at a time may open a library; any of its threads may call it. Failures are `ScrublineError`s."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -29,7 +29,8 @@ from scrubline.domain.spans import fold
 from scrubline.formats.queries import AnsweredQuery, query_document, read_queries
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.jobs.writing import whole_file
-from scrubline.library.annotating import Annotating, SetRef, checked_query, content_id, new_id, person
+from scrubline.library.annotating import SetRef, checked_query, content_id, new_id, person
+from scrubline.library.assignments import Assignments
 from scrubline.library.core import AnyPath
 from scrubline.library.intake import checked_name
 
@@ -42,7 +43,7 @@ class Searched:
     """Of the first right result, from 1. Infinite for a miss."""
 
 
-class Settling(Annotating):
+class Settling(Assignments):
     def items(self, query_set: SetRef) -> list[Item]:
         """Every judged moment with everyone's judgements. It is for adjudication, and is not blind."""
         with self._changing:
@@ -85,7 +86,8 @@ class Settling(Annotating):
     def versions(self, query_set: SetRef) -> list[Version]:
         """Oldest first."""
         with self._changing:
-            return [version for version in self._book.versions if version.set_id == self.query_set(query_set).id]
+            set_id = self.query_set(query_set).id
+            return [version for version in self._book.versions if version.set_id == set_id]
 
     def search_version(
         self, version: Version, split: Split | None = None, report: Report = ignore_progress
@@ -107,7 +109,11 @@ class Settling(Annotating):
     def export_queries(
         self, version: Version, out: AnyPath, split: Split | None = None, *, identified: bool = False
     ) -> None:
-        """As .jsonl, .csv or .qrels. Cases go by their ids unless `identified`. No labeller is named."""
+        """As .jsonl, .csv or .qrels. Unless `identified`, cases go by their ids and known names are left out."""
+        if not identified:
+            scrub = self._query_scrubber()
+            queries = (replace(one, query=_scrubbed(one.query, scrub)) for one in version.queries)
+            version = replace(version, queries=tuple(queries))
         names = {case.id: case.name for case in self.cases()} if identified else {}
         document = query_document(Path(out), version, split, lambda case_id: names.get(case_id, case_id))
         with whole_file(Path(out)) as partial:
@@ -147,3 +153,10 @@ class Settling(Annotating):
         said = dict.fromkeys(others, Relevance.NOT_RELEVANT) | dict.fromkeys(answers or [None], Relevance.RELEVANT)
         judgements = (Judgement(key, *one, author=IMPORTED, at=timestamp()) for one in said.items())
         return [replace(query, draft=draft, author=IMPORTED, at=timestamp()), *judgements]
+
+
+def _scrubbed(query: Query, scrub: Callable[[str], str]) -> Query:
+    """Ids in query files are often made from a case's name. Such a one gives way to the query's own."""
+    name = query.name if scrub(query.name) == query.name else ""
+    turns = tuple(map(scrub, query.turns))
+    return replace(query, turns=turns, kind=scrub(query.kind), meaning=scrub(query.meaning), name=name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
@@ -15,6 +16,7 @@ from scrubline.analysis.pipeline import check_heads
 from scrubline.domain.case import Analysis, Case
 from scrubline.domain.checks import Check, rank_checks
 from scrubline.domain.errors import LibraryError
+from scrubline.domain.identity import words_of
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.spans import Span, Track, fold, resolve, spans_of
 from scrubline.domain.teaching import (
@@ -26,15 +28,18 @@ from scrubline.domain.teaching import (
     Lesson,
     teachable,
 )
-from scrubline.formats.procedure_pack import unpack_pack_file, write_pack, write_pack_file
+from scrubline.formats.procedure_pack import shipped_packs, unpack_pack_file, write_pack, write_pack_file
 from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.learning import jobs
 from scrubline.learning.labels import in_one_spelling, vocabulary
 from scrubline.learning.phase_table import PhaseEvaluation
 from scrubline.library import intake
-from scrubline.library.core import AnyPath, CaseRef, LibraryCore
+from scrubline.library.core import AnyPath, CaseRef
+from scrubline.library.documents import Documents
 from scrubline.library.shelf import Record
+from scrubline.library.vocabulary import ordinary_words, terms_of
+from scrubline.models.heads import Heads
 
 TEACHING_SECONDS = 60
 MOST_CASES = 200
@@ -42,7 +47,7 @@ MOST_CASES = 200
 MOST_CHECKED = 50
 
 
-class Teaching(LibraryCore):
+class Teaching(Documents):
     def procedure(self, name: str) -> Procedure:
         """By any of its names. One without a pack has a name alone."""
         return find_procedure(intake.checked_name(name), self.packs())
@@ -174,6 +179,7 @@ class Teaching(LibraryCore):
         pack = self.procedure(procedure)
         if pack not in self.packs():
             raise LibraryError(f"{procedure} has no pack yet; edit or teach it first")
+        self._refuse_names(pack)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             write_pack(pack, pack.heads.read_bytes() if pack.heads else None, Path(folder))
             write_pack_file(Path(folder), Path(out))
@@ -190,6 +196,24 @@ class Teaching(LibraryCore):
                 heads = pack.heads.read_bytes() if pack.heads else self._shelf.own_heads(name)
                 self._put(replace(pack, name=name), heads, Record("Import", kept.verdicts if kept else {}))
         return self.procedure(name)
+
+    def _refuse_names(self, pack: Procedure) -> None:
+        """A pack takes its words from the cases' labels. A word that most of their names share is nobody's."""
+        cases, shipped = self.cases_of(pack.name), ordinary_words(shipped_packs())
+        counts = Counter(word for case in cases for word in set(words_of(case.name)))
+        shared = {word for word, count in counts.items() if count > max(1, len(cases) / 2)}
+        shared -= {word for case in cases for word in words_of(case.surgeon)}
+        names = self._names_among(cases, (), replace(shipped, clinical=shipped.clinical | shared))
+        texts = [*terms_of(pack), *pack.descriptions.values()]
+        if pack.heads:
+            heads = Heads.load(pack.heads)
+            texts += [label for segmenter in heads.segmenters.values() for label in segmenter.labels]
+            texts += [*heads.actions.phases, *(entry.text for entry in heads.actions.entries)] if heads.actions else []
+        if named := next((text for text in texts if names.scrub(text) != text), None):
+            raise LibraryError(
+                f"the pack was not exported, because {named!r} holds the name of a case or a person; "
+                "reword it in the procedure and in the cases' labels, and teach again"
+            )
 
     def _put(self, procedure: Procedure, heads: bytes | None, record: Record) -> None:
         self._shelf.put(procedure, heads, record)

@@ -10,13 +10,15 @@ from scrubline_resources import ROOT
 
 
 def ordinary_words(packs: Iterable[Procedure]) -> Vocabulary:
-    clinical = _listed("lexicon.txt")
-    for pack in packs:
-        clinical += [pack.name, *pack.also_named, *pack.synonyms, *pack.captions.values()]
-        for table in (pack.phases, pack.steps, pack.entities, pack.actions):
-            clinical += [term for name, synonyms in table.items() for term in (name, *synonyms)]
+    clinical = _listed("lexicon.txt") + [term for pack in packs for term in terms_of(pack)]
     everyday = _listed("stop-words.txt") + _listed("everyday-words.txt")
     return Vocabulary(frozenset(words_of(" ".join(clinical))), frozenset(words_of(" ".join(everyday))))
+
+
+def terms_of(pack: Procedure) -> list[str]:
+    tables = pack.phases, pack.steps, pack.entities, pack.actions
+    listed = (term for table in tables for name, synonyms in table.items() for term in (name, *synonyms))
+    return [pack.name, *pack.also_named, *pack.synonyms, *pack.captions.values(), *listed]
 
 
 def _listed(name: str) -> list[str]:

@@ -77,6 +77,9 @@ class Grounder:
             *((Track.ACTIONS, pattern) for pattern in procedure.activities),
             *((Track.ACTIONS, one._replace(object=name)) for one in (Entry(), *deeds) for name in procedure.entities),
         ]
+        if known and not any(track == Track.ACTIONS for track, _ in known):
+            # Where nobody has looked for actions, the lack of one says nothing, and its phase is the best answer.
+            conceivable = [one for one in conceivable if one[0] != Track.ACTIONS]
         self._known = list(dict.fromkeys([*known, *conceivable]))
         self._rows_by_deed: dict[Entry, list[int]] = {}
         for row, (_, entry) in enumerate(self._known):
