@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scrubline.domain.errors import FormatError
 from scrubline.formats.label_files import open_labels, read_labels
 from scrubline.formats.labels import Source
+from scrubline.formats.phase_lists import read_phase_lists
 from scrubline.formats.table import csv_bytes
 
 HEADERS = [("start", "end", "label"), ("BEGIN", "Stop", "Name"), ("Start time (s)", "end_sec", "Phase")]
@@ -77,6 +78,7 @@ def test_the_guard_before_a_formula_comes_off(path, label):
         "from;to;label\n90,0;3.723,0;a",
         "start,end,label\n1 min 30 s,1h2m3s,a",
         "90\t3723\ta",
+        "label,start,end\na,90,3723\nTotal,90,3723",
     ],
 )
 def test_units_and_spellings(path, text):
@@ -162,3 +164,9 @@ def test_a_workbook_that_unpacks_too_far_is_refused(path):
         archive.writestr("xl/workbook.xml", bytes(51_000_000))
     with pytest.raises(FormatError, match="unpacks to more than 50 MB"):
         read(path, None)
+
+
+def test_a_phase_list_with_thousands_separators_is_refused(tmp_path):
+    (tmp_path / "a.txt").write_text("0\ta\n1,250\tb\n")
+    with pytest.raises(FormatError, match="line 2: write the frame number without"):
+        read_phase_lists(tmp_path, tmp_path)

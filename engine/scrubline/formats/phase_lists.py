@@ -13,6 +13,7 @@ from scrubline.formats.fields import read_text
 from scrubline.models.algebra import Labels
 
 _ROW = re.compile(r"(\d+)[\s,;]+(.+)")
+_THOUSANDS = re.compile(r"\d{1,3}[, ]\d{3}[\s,;]")
 
 
 def read_phase_lists(truth: Path, predicted: Path) -> tuple[list[str], dict[str, tuple[Labels, Labels]]]:
@@ -41,6 +42,8 @@ def _read(path: Path) -> dict[int, str]:
     frames: dict[int, str] = {}
     for number, line in enumerate(read_text(path).splitlines(), 1):
         text = line.replace('"', "").strip(" \t,;")
+        if _THOUSANDS.match(text):
+            raise FormatError(f"{path.name}, line {number}: write the frame number without a thousands separator")
         if row := _ROW.fullmatch(text):
             if frames.setdefault(int(row[1]), fold(row[2])) != fold(row[2]):
                 raise FormatError(f"{path.name}, line {number}: frame {row[1]} already has another phase")

@@ -27,6 +27,7 @@ _LABELS = (
 """The first of these that a table has holds its labels."""
 _DETAILS = ("procedure", "source", "date", "surgeon")
 _TIME_LIKE = re.compile(r"[\d.,:]+")
+_TOTAL = re.compile(r"(grand )?total( time)?:?|sum|summe|gesamt", re.IGNORECASE)
 _ASSUMED = Row("", ["start", "end", "label"])
 
 
@@ -39,6 +40,9 @@ def read_span_table(source: Source, sheet: Sheet) -> list[Labels]:
     assert found
     header, rows = found
     source.check_count(len(rows))
+    if len(rows) > 1 and _TOTAL.fullmatch(next(filter(None, rows[-1].cells))):
+        source.warn(f"{rows[-1].place} was taken for a total, and left out")
+        rows = rows[:-1]
     if header is _ASSUMED:
         source.warn("it has no header, so its columns were read as start, end and label")
     with source.at(header.place):
