@@ -82,3 +82,12 @@ def test_a_model_is_adopted_only_if_it_beats_every_rival(old, elapsed, cause):
     adopted, reason = judge([0.8, 0.8, 0.8], {"old": old, "elapsed": elapsed})
     assert cause in reason
     assert adopted == cause.startswith("better")
+
+
+def test_a_network_that_outruns_its_time_is_dropped(monkeypatch):
+    monkeypatch.setattr("scrubline.learning.selection.LEAST_NETWORK_SECONDS", 0)
+    monkeypatch.setattr("scrubline.learning.segmenter_networks.seconds_per_step", lambda *_: 1e-6)
+    started = time.monotonic()
+    chosen = select(PROBLEM, [example(0), example(1)], started + 2, ignore_progress, (Kind.PROBE, Kind.ASMAMBA))
+    assert (chosen.tried["ASMamba"], chosen.segmenter.scorer.recipe.kind) == (None, Kind.PROBE)
+    assert time.monotonic() - started < 15

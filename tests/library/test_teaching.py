@@ -42,6 +42,7 @@ def test_three_cases_teach_a_new_procedure_at_a_rate_to_suit(taught, knots, shar
     assert (taught[1].step_us, verdict.adopted, verdict.mean("old")) == (SECOND // 2, True, None)
     assert sum(map(sum, verdict.confusion)) == pytest.approx(sum(knots.case(n).duration_us for n in TAUGHT) / 1e6, 0.2)
     assert knots.last_lesson(KNOT) == taught[1]
+    assert list(knots.procedure(KNOT).phases) == [label for label in verdict.labels if label]
 
     truth = json.loads((shared / "knot-tying" / f"{NEW}.json").read_text())["phases"]
     guesses = knots.timeline(NEW).spans(Track.PHASES)

@@ -187,3 +187,8 @@ def test_the_evaluation_counts_hits_and_misses_for_every_method(stocked, tmp_pat
         ["1", "0.0"],
     ]
     assert rows["embedding only"][0] == rows["the paper's method"][0] == "2"
+
+
+def test_an_action_is_answered_by_its_phase_where_no_case_has_actions(library, models, tmp_path):
+    library.import_files([write_case(tmp_path / "a.json", procedure=CHOLE, phases=OPERATION["phases"])])
+    assert library.conversation().ask("clipping the cystic duct").hits[0].title == "clipping and cutting"

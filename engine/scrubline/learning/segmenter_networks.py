@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot
 
-from scrubline.jobs.progress import ignore_progress
+from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.learning.examples import UNKNOWN, Example
 from scrubline.learning.loop import device, train
 from scrubline.models.segmenter import Kind, Recipe, View, Weights
@@ -22,7 +22,9 @@ LONGEST_STEPS = 2048
 TIMED_STEPS = 4
 
 
-def fit_network(recipe: Recipe, view: View, examples: Sequence[Example], labels: int, steps: int) -> Weights:
+def fit_network(
+    recipe: Recipe, view: View, examples: Sequence[Example], labels: int, steps: int, report: Report = ignore_progress
+) -> Weights:
     """A batch is one recording, and every other time only a part of it, so that late starts are no surprise."""
     torch.manual_seed(0)
     inputs = [
@@ -40,7 +42,7 @@ def fit_network(recipe: Recipe, view: View, examples: Sequence[Example], labels:
             logits = network(inputs[number][start : start + length])
             return _loss(logits, truths[number][start : start + length], dice=recipe.kind != Kind.MS_TCN)
 
-    train(network, loss_at, steps, LEARNING_RATE, None, ignore_progress)
+    train(network, loss_at, steps, LEARNING_RATE, None, report)
     return {name: weight.cpu().numpy() for name, weight in network.state_dict().items()}
 
 

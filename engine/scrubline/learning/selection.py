@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
@@ -52,7 +54,7 @@ class Trial:
     """One recipe, cross-validated and scored under each decoding."""
 
     def __init__(self, problem: Problem, examples: Sequence[Example], recipe: Recipe, fit: Fit) -> None:
-        self._problem, self._examples, self.recipe, self._fit = problem, examples, recipe, fit
+        self._problem, self._examples, self.recipe, self.fit = problem, examples, recipe, fit
         self._probabilities: dict[str, list[Floats]] = {}
         self._priors: dict[str, Prior] = {}
         self._confusions: dict[str, Floats] = {}
@@ -69,7 +71,7 @@ class Trial:
 
     def scorer(self, examples: Sequence[Example]) -> Scorer:
         usual_steps = float(np.median([len(example.labels) for example in examples]))
-        weights = {view: self._fit(view, examples) for view in self.recipe.views}
+        weights = {view: self.fit(view, examples) for view in self.recipe.views}
         return Scorer(self.recipe, weights, max(1, round(0.3 * usual_steps)))
 
     def decoding(self, tempered: bool, evidence: float, left_out: str | None = None) -> Decoding:
@@ -111,8 +113,10 @@ def select(
     networks = [Recipe(kind, (View.MOVEMENT,)) for kind in kinds if kind != Kind.PROBE]
     for place, recipe in enumerate(networks):
         if fit := _network_fit(recipe, examples, labels, deadline, len(networks) - place, must=not trials):
-            report(Progress(f"Trying {recipe.kind}"))
-            trials.append(Trial(problem, examples, recipe, fit))
+            with suppress(TimeoutError):
+                watch = _until(deadline if trials else math.inf, f"Trying {recipe.kind}", report)
+                trials.append(trial := Trial(problem, examples, recipe, partial(fit, report=watch)))
+                trial.fit = fit  # If it wins, it is fitted once more however late that is.
 
     report(Progress("Fitting the best"))
     candidates = list(product(trials, DECODINGS))
@@ -137,7 +141,7 @@ def select(
 
 def _network_fit(
     recipe: Recipe, examples: Sequence[Example], labels: int, deadline: float, sharing: int, *, must: bool
-) -> Fit | None:
+) -> partial[Weights] | None:
     """The time left is shared among `sharing` networks, unless that leaves this one too little to learn anything."""
     if not must and (deadline - time.monotonic() < LEAST_NETWORK_SECONDS or not find_spec("torch")):
         return None
@@ -149,6 +153,18 @@ def _network_fit(
         return None
     steps = max(LEAST_NETWORK_STEPS, min(int(affordable / sharing), EPOCHS * len(examples)))
     return partial(fit_network, recipe, labels=labels, steps=steps)
+
+
+def _until(deadline: float, stage: str, report: Report) -> Report:
+    """A machine that has become busy makes the estimate wrong, so training is stopped when its time is up."""
+    started = time.monotonic()
+
+    def watch(_: Progress) -> None:
+        if (now := time.monotonic()) > deadline:
+            raise TimeoutError
+        report(Progress(stage, (now - started) / (deadline - started)))
+
+    return watch
 
 
 def _best(scores: Floats) -> int:

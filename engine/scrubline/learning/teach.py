@@ -53,7 +53,6 @@ def teach(report: Report, assignment: Assignment) -> tuple[Lesson, bytes | None]
         heads = replace(heads, actions=actions) if verdicts[Track.ACTIONS].adopted else heads
 
     segmented = [track for track in SEGMENTED if track in tracks]
-    report(Progress("Running the present model"))
     old = _present_answers(course, present, segmented, assignment.earlier)
     for place, track in enumerate(segmented):
         share = (deadline - time.monotonic()) / (len(segmented) - place)
@@ -73,6 +72,7 @@ def _present_answers(
     """A model would be right on the cases that it learned from, so for those its earlier held-out answer stands."""
     if not present:
         return {}
+    course.report(Progress("Running the present model"))
     answers: dict[Track, dict[str, Sequence[Span]]] = {
         track: {one.case_id: one.new_spans for one in earlier[track].cases} if track in earlier else {}
         for track in tracks

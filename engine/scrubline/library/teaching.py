@@ -123,7 +123,9 @@ class Teaching(Documents):
                 raise LibraryError("the procedure's model was changed meanwhile; teach it again")
             if heads:
                 passed = {verdict.track: verdict for verdict in lesson.verdicts if verdict.adopted}
-                self._put(self.procedure(name), heads, Record("Teach", {**assignment.earlier, **passed}))
+                self._put(
+                    _listing(self.procedure(name), lesson), heads, Record("Teach", {**assignment.earlier, **passed})
+                )
             self._shelf.keep_lesson(lesson)
         return lesson
 
@@ -239,3 +241,10 @@ class Teaching(Documents):
 
 def _terms(labels: Iterable[str]) -> dict[str, tuple[str, ...]]:
     return {fold(label): () for label in labels if fold(label)}
+
+
+def _listing(procedure: Procedure, lesson: Lesson) -> Procedure:
+    """A procedure that lists no phases or steps takes the learned ones, which gives them an order and their colours."""
+    learned = {own.track: dict.fromkeys(filter(None, own.labels), ()) for own in lesson.verdicts if own.adopted}
+    phases, steps = (learned.get(track, {}) for track in (Track.PHASES, Track.STEPS))
+    return replace(procedure, phases=procedure.phases or phases, steps=procedure.steps or steps)
