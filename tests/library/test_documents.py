@@ -178,3 +178,10 @@ def test_the_command_says_what_it_left_out(tmp_path, capsys):
         main(["export", "one", str(tmp_path / "out.json"), *flags, *where], None)
         assert ("--identified" in capsys.readouterr().err) == told
         assert (json.loads((tmp_path / "out.json").read_text())["case"] == "one") != told
+
+
+def test_a_name_saved_into_a_procedure_is_still_a_name(library, tmp_path):
+    phases = labels((0, 9, "Quimby takes over"))
+    library.import_files([write_case(tmp_path / "a.json", procedure="mine", surgeon="Quimby", phases=phases)])
+    library.save_procedure(library.draft_procedure("mine"))
+    assert b"quimby" not in library.document("one", ".csv").lower()

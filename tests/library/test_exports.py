@@ -109,7 +109,7 @@ def test_a_still_takes_a_drawing_under_the_masks(library, tmp_path):
     case, line = add(library, write_video(tmp_path / "a.mp4")), Stroke(((0.1, 0.5), (0.9, 0.5)), arrow=True)
     library.export_still(case, 0, tmp_path / "a.png", as_recorded=True, masks=[(0, 0, 0.5, 1)], drawing=[line])
     pixels = cv2.imread(tmp_path / "a.png", cv2.IMREAD_COLOR_RGB)
-    assert not pixels[:, :64].any() and pixels[48, 80, 0] > 200
+    assert not pixels[:, :64].any() and pixels[48, 80, 2] > 200
 
 
 def test_what_shows_for_one_frame_is_hidden_or_masked(library, tmp_path, models, tissue, portrait):

@@ -275,3 +275,11 @@ def test_a_kill_in_the_middle_of_labelling_loses_at_most_that_action(library, qu
         confirmed = int((lines + child.stdout.readlines())[-1])
     with Library(library.folder) as again:
         assert 30 <= confirmed <= len(again.own_judgements(query, by="x")) <= confirmed + 1 < 900
+
+
+def test_a_corrected_query_file_replaces_its_earlier_answers(library, query, tmp_path):
+    for start in (10, 500):
+        row = {"id": 1, "case": "one", "turns": ["x"], "answers": [{"case": "one", "start": start, "end": start + 9}]}
+        (tmp_path / "q.jsonl").write_text(json.dumps(row))
+        library.import_queries(tmp_path / "q.jsonl")
+    assert [one.answers for one in library.version_so_far("q").queries] == [(moment(library.case("one"), 500, 509),)]

@@ -18,6 +18,7 @@ from scrubline.domain.intervals import merge, overlap
 from scrubline.domain.spans import LABEL_TRACKS, Layer, Origin, OriginKind, Span, Track, spans_of
 from scrubline.domain.statistics import TIMED_TRACKS, CaseTimes, Comparison
 from scrubline.formats.case_file import write_case_file
+from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.formats.report import CaseReport, Still, outline, report_pdf
 from scrubline.formats.subtitles import Cue, subrip, webvtt
 from scrubline.formats.table import span_table, times_table
@@ -109,7 +110,8 @@ class Documents(Comparing, Pictures):
 
     @cached_property
     def _ordinary_words(self) -> Vocabulary:
-        return ordinary_words(self.packs())
+        """A library's own packs are made from people's labels, so a word in one may yet be a name."""
+        return ordinary_words(shipped_packs())
 
     def _known_names(self, case: Case) -> KnownNames:
         return KnownNames(case, self._statistics.origins([case.id])[case.id], self._ordinary_words)

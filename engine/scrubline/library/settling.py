@@ -147,12 +147,14 @@ class Settling(Assignments):
         )
         for moment in (*answers, *others):
             self._check_moment(query, moment, None)
-        if key in self._book.queries:
-            return []
         draft = Draft(query.turns, query.kind, case_id, answers, "", (), row.drafted_by) if row.drafted_by else None
         said = dict.fromkeys(others, Relevance.NOT_RELEVANT) | dict.fromkeys(answers or [None], Relevance.RELEVANT)
-        judgements = (Judgement(key, *one, author=IMPORTED, at=timestamp()) for one in said.items())
-        return [replace(query, draft=draft, author=IMPORTED, at=timestamp()), *judgements]
+        # A corrected file replaces what it said before.
+        before = {one.moment: one.relevance for one in self._book.own(key, IMPORTED)}
+        changed = (moment for moment in before | said if before.get(moment) != said.get(moment))
+        judgements = [self._book.dated(Judgement(key, one, said.get(one), author=IMPORTED)) for one in changed]
+        new = [] if key in self._book.queries else [replace(query, draft=draft, author=IMPORTED, at=timestamp())]
+        return [*new, *judgements]
 
 
 def _scrubbed(query: Query, scrub: Callable[[str], str]) -> Query:
