@@ -7,6 +7,7 @@ from scrubline.domain.captions import COMPOSED
 from scrubline.domain.errors import FormatError
 from scrubline.domain.spans import Track
 from scrubline.library import Library
+from tests.cases import labels, write_case
 from tests.videos import write_video
 
 CUE = "1\n00:00:01,000 --> 00:00:02,000\n<i>Hello</i>\n"
@@ -135,3 +136,12 @@ def test_a_case_column_and_label_studio_tasks_make_several_cases(library, tmp_pa
         ("p", (0, 1_000_000)),
         ("q", (0, 1_000_000)),
     ]
+
+
+def test_an_export_finds_its_case_though_a_clip_of_the_same_name_lies_beside_it(library, tmp_path):
+    write_video(tmp_path / "a.mp4")
+    (added,) = library.import_files([write_case(tmp_path / "a.json", video="a.mp4", phases=labels((0, 1, "first")))])
+    library.export_case(added.case, tmp_path / "talk.eaf")
+    write_video(tmp_path / "talk.mp4", first_number=7)
+    (again,) = library.import_files([tmp_path / "talk.eaf"])
+    assert (again.case.id, again.case.parts) == (added.case.id, added.case.parts)

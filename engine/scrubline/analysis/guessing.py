@@ -22,8 +22,9 @@ from scrubline.models.runtime import give_way
 from scrubline.models.segmenter import Decoding, Prior
 
 GUESSED = Origin(OriginKind.MODEL, "guessed from the descriptions")
-OUT_OF_ORDER = 1e-3
-EVIDENCE = 10
+OUT_OF_ORDER = 1e-30
+EVIDENCE = 2
+"""A frame's likeness to a description is little better than chance, so the listed order has the larger say."""
 
 
 def guess_phases(report: Report, case: Case, procedure: Procedure, cache: Path) -> list[Span]:

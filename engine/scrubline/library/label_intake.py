@@ -94,6 +94,8 @@ class LabelIntake(Intake):
         keys += [import_key(labels.family, labels.name)] if labels.family else []
         own_id = labels.name.removeprefix(_NEUTRAL) if labels.name.startswith(_NEUTRAL) else ""
         name = (labels.name or _stem(path))[:LONGEST_NAME]
+        if own_id in self._cases and self._cases[own_id].parts:
+            video = _NO_VIDEO  # What lies beside an export is more likely a clip saved with it.
         stated = Case(own_id, name, 0, parts=video.parts, import_keys=tuple(keys))
         holder = self._cases.get(self._by_file.get(video.parts[0].content_id, "")) if video.parts else None
         if holder:
