@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from enum import IntEnum
 from functools import lru_cache
@@ -17,6 +16,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.case_filter import day_of
 from scrubline.domain.intervals import clock, clocks
 from scrubline.domain.spans import fold
+from scrubline.library.folders import counting_order
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.strips import Strips
 from scrubline_desktop.widgets.basics import ENTER_KEYS, OwnKeys, plain_tip
@@ -40,7 +40,7 @@ class Column(IntEnum):
 @lru_cache(50_000)
 def _counting_order(text: str) -> str:
     """A key by which "case 2" comes before "case 10"."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), fold(text))
+    return counting_order(fold(text))
 
 
 _TEXTS: dict[Column, Callable[[Case], str]] = {

@@ -11,14 +11,14 @@ from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QStackedWidget, QStyledItemDelegate, QWidget
 
-from scrubline.domain.captions import sentence_case
+from scrubline.domain.captions import counted, sentence_case
 from scrubline.domain.case import Case
 from scrubline.domain.case_filter import CaseFilter, day_of, parse_period
 from scrubline.domain.spans import fold
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.case_table import CaseTable, Column
 from scrubline_desktop.browsing.controls import FilterBox, command_button, empty_state
-from scrubline_desktop.browsing.forms import counted, distinct
+from scrubline_desktop.browsing.forms import distinct
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.browsing.strips import paint_band
 from scrubline_desktop.commands.case import CaseCommand

@@ -14,12 +14,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
 from scrubline.domain.intervals import clock, clocks
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.controls import command_button, empty_state, menu_button
-from scrubline_desktop.browsing.forms import counted
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.playback.pictures import read_thumbnail

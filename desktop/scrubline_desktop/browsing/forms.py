@@ -8,6 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QStyledItemDelegate, QWidget
 
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Collection, Excerpt
 from scrubline.domain.dates import parse_date
@@ -27,10 +28,6 @@ class Details(NamedTuple):
     surgeon: str | None
     add_tags: list[str]
     remove_tags: list[str]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def distinct(names: Iterable[str]) -> list[str]:

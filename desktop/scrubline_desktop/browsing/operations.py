@@ -9,11 +9,12 @@ from typing import ParamSpec
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Collection, Excerpt
 from scrubline.domain.spans import fold
 from scrubline.search.answers import Hit
-from scrubline_desktop.browsing.forms import Details, ask_collection, ask_details, ask_name, counted
+from scrubline_desktop.browsing.forms import Details, ask_collection, ask_details, ask_name
 from scrubline_desktop.browsing.playthrough import Playthrough
 from scrubline_desktop.browsing.strips import Strips
 from scrubline_desktop.state import Page, hit_clip

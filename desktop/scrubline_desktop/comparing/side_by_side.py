@@ -191,7 +191,7 @@ class SideBySide(QWidget):
             return heading, "It joins again at the next phase that both cases have."
         if not pair.second.case.parts:
             return _NO_VIDEO
-        if self.pairing.second_us >= (video_us := sum(part.duration_us for part in pair.second.case.parts)):
+        if self.pairing.second_us >= (video_us := pair.second.case.video_us):
             return "No video here", f"The video ends at {clock(video_us)}."
         return ("The video cannot be shown", self._follower.failure) if self._follower.failure else None
 

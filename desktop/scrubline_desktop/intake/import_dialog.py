@@ -9,6 +9,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.domain.procedure import find_procedure
@@ -157,8 +158,8 @@ class ImportDialog(Dialog):
         self._fields[self.track].setVisible(any(one.takes_track for one in cases))
         self._fields[self.cases].setVisible(len(cases) > 1)
         formats = ", ".join(dict.fromkeys(one.format for one in cases))
-        counts = [_counted(len(targets), "case")] * (len(targets) > 1) + [
-            _counted(sum(len(one.spans) for one in cases), "span")
+        counts = [counted(len(targets), "case")] * (len(targets) > 1) + [
+            counted(sum(len(one.spans) for one in cases), "span")
         ]
         self.summary.setText(DOT.join([self._files(), formats, *counts]))
         warnings = [warning for one in cases for warning in one.outcome.warnings]
@@ -207,10 +208,6 @@ def _previewed(library: Library, paths: Sequence[Path], options: Options) -> _Sh
 
 def _titled(incoming: Incoming) -> str:
     return f"{incoming.outcome.case.name} ({'new' if incoming.outcome.is_new else 'updated'})"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _rows_view() -> QTreeWidget:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from scrubline.domain.annotation import Moment, Query, Standing
+from scrubline.domain.captions import counted
 from scrubline.domain.intervals import clocks
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, case_name, one_line, side
-from scrubline_desktop.labelling.session import Labelling, count
+from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.stage import Stage
 from scrubline_desktop.labelling.writing import Writing
 from scrubline_desktop.tasks import Task
@@ -71,7 +72,7 @@ class DraftsView(View):
     def _present(self, drafts: list[Query]) -> None:
         ids, wanted = [draft.id for draft in drafts], self._wanted
         self.drafts, self._wanted = drafts, ""
-        self._heading.setText(count(len(drafts), "draft"))
+        self._heading.setText(counted(len(drafts), "draft"))
         lines = [f"{one_line(draft)}\n{draft.kind.capitalize()}" for draft in drafts]
         self.list.offer(lines, ids.index(wanted) if wanted in ids else None)
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from PySide6.QtWidgets import QCheckBox
 
 from scrubline.domain.annotation import QuerySet, Split, Version
+from scrubline.domain.captions import counted
 from scrubline.formats.assignment import ASSIGNMENT, RESULTS
 from scrubline.jobs.progress import Progress
 from scrubline_desktop.comparing.parts import Chooser
-from scrubline_desktop.labelling.session import Labelling, count
+from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.basics import Item, ProgressLine, Text
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog, pick_destination
@@ -49,7 +50,7 @@ class Files:
         def save(query_set: QuerySet, person: str, out: Path) -> None:
             self._labelling.save(
                 lambda: self._library.export_results(query_set, out, by=person),
-                lambda number: self._state.notify(f"Saved {count(number, 'judgement')} by {person} in {out.name}."),
+                lambda number: self._state.notify(f"Saved {counted(number, 'judgement')} by {person} in {out.name}."),
             )
 
         if query_set := self._labelling.query_set:
@@ -63,7 +64,7 @@ class Files:
     def queries(self, version: Version, split: Split | None) -> None:
         kind, named = Chooser("Format", lambda _: None), QCheckBox("Name the cases (a name may identify a patient)")
         kind.offer([f"{title} ({suffix})" for suffix, title in _FORMATS.items()], 0)
-        about = f"{count(len(version.of_split(split)), 'query')}, with their answers. No labeller is named."
+        about = f"{counted(len(version.of_split(split)), 'query')}, with their answers. No labeller is named."
         title = f"Export {version.name}" + (f", {split} split" if split else "")
         dialog = Dialog(self._window, title, [about, kind, named], CANCEL, Choice("Export…", style="primary"))
 

@@ -8,11 +8,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
 from scrubline.domain.annotation import Judgement, Moment, Query, Relevance, Standing
+from scrubline.domain.captions import counted
 from scrubline.domain.intervals import Range
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, case_name, one_line, place, side, with_key
-from scrubline_desktop.labelling.session import Labelling, count
+from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.stage import Stage
 from scrubline_desktop.labelling.writing import Writing, is_own
 from scrubline_desktop.state import Page
@@ -100,7 +101,7 @@ class QueriesView(View):
     def _present(self, listed: list[_Listed]) -> None:
         ids, wanted = [query.id for query, _ in listed], self._wanted or (self.query.id if self.query else "")
         self._listed, self._wanted = listed, "" if listed else self._wanted
-        self._heading.setText(count(len(listed), "query"))
+        self._heading.setText(counted(len(listed), "query"))
         lines = [f"{one_line(query)}\n{_standing(said)}" for query, said in listed]
         self.list.offer(lines, ids.index(wanted) if wanted in ids else None)
 
@@ -183,4 +184,4 @@ class QueriesView(View):
 
 def _standing(said: list[Judgement]) -> str:
     answers = sum(one.answer is not None for one in said)
-    return count(answers, "answer") if answers else "No answer" if said else "Not answered yet"
+    return counted(answers, "answer") if answers else "No answer" if said else "Not answered yet"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtGui import QShowEvent
 
 from scrubline.domain.annotation import Judgement, Moment, Query, Relevance
+from scrubline.domain.captions import counted
 from scrubline.domain.intervals import Range
 from scrubline.domain.spans import fold
 from scrubline.jobs.progress import Progress
@@ -13,7 +14,7 @@ from scrubline.library.annotating import Queue
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, View
-from scrubline_desktop.labelling.session import Labelling, count
+from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.stage import Stage
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.basics import DOT, Line, ProgressLine, Text, column, frame, row
@@ -189,7 +190,7 @@ class QueueView(View):
         own = sum(one.id == query.id for one, _ in self.waiting)
         scope = "About one case" if query.case_id else "About the whole library"
         pooling = self._pool_failure or (self._pool_status if self._pooling else "")
-        self.about.setText(DOT.join(filter(None, (scope, f"{count(own, 'candidate')} left for this query", pooling))))
+        self.about.setText(DOT.join(filter(None, (scope, f"{counted(own, 'candidate')} left for this query", pooling))))
         self.earlier.setText("  \u2192  ".join(query.turns[:-1]))
         self.earlier.setVisible(len(query.turns) > 1)
         self.asked.setText(query.turns[-1])
@@ -205,7 +206,7 @@ class QueueView(View):
         if self._pooling:
             return "Gathering candidates…", "The first will show in a moment."
         if self.done:
-            return "All judged", f"You have judged {count(self.done, 'candidate')}, and every one is saved."
+            return "All judged", f"You have judged {counted(self.done, 'candidate')}, and every one is saved."
         return "Nothing to judge yet", "Write queries, accept drafts, or import an assignment."
 
 

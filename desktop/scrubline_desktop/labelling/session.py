@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from scrubline.domain.annotation import IMPORTED, Query, QuerySet
+from scrubline.domain.captions import counted
 from scrubline.domain.spans import fold
 from scrubline.formats.assignment import ASSIGNMENT, RESULTS
 from scrubline.library.annotating import CHAT_SET, person
@@ -194,20 +195,20 @@ class Labelling(QObject):
         before = self._queries()
         into = self.library.import_assignment(path)
         new = len(self._queries()) - len(before)
-        return f"Imported {count(new, 'query')} to judge." if new else _nothing_new(path, "query"), into.id, Tab.QUEUE
+        return f"Imported {counted(new, 'query')} to judge." if new else _nothing_new(path, "query"), into.id, Tab.QUEUE
 
     def _import_results(self, path: Path) -> tuple[str, str, Tab]:
         if not (new := self.library.import_results(path)):
             return _nothing_new(path, "judgement"), "", Tab.TOGETHER
         standing = {(one.author, one.query_id, one.moment): one.relevance for one in new}
-        said = count(sum(map(bool, standing.values())), "new judgement")
+        said = counted(sum(map(bool, standing.values())), "new judgement")
         query, names = self._queries().get(new[0].query_id), ", ".join(dict.fromkeys(one.author for one in new))
         return f"Imported {said} by {names}.", query.set_id if query else "", Tab.TOGETHER
 
     def _import_queries(self, path: Path) -> tuple[str, str, Tab]:
         if not (new := self.library.import_queries(path)):
             return _nothing_new(path, "query"), "", Tab.QUERIES
-        return f"Imported {count(len(new), 'query')}.", new[0].set_id, Tab.QUERIES
+        return f"Imported {counted(len(new), 'query')}.", new[0].set_id, Tab.QUERIES
 
     def _queries(self) -> dict[str, Query]:
         return {query.id: query for one in self.library.query_sets() for query in self.library.queries(one)}
@@ -220,10 +221,6 @@ class Labelling(QObject):
         self.switched.emit()
         self.changed.emit()
         self.state.commands_changed.emit()
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
 
 
 def _nothing_new(path: Path, noun: str) -> str:

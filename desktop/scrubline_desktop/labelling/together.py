@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QDoubleSpinBox, QPushButton
 from scrubline.annotation.agreement import Agreement, agreements
 from scrubline.annotation.consensus import TOLERANCE_US, Item
 from scrubline.domain.annotation import Judgement, Relevance
+from scrubline.domain.captions import counted
 from scrubline.domain.intervals import clocks, to_seconds, to_us
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, one_line, place, side
 from scrubline_desktop.labelling.queue import undo_in
-from scrubline_desktop.labelling.session import Labelling, count
+from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.stage import Stage
 from scrubline_desktop.tasks import Task
 from scrubline_desktop.widgets.basics import DOT, Line, Text, button, column, discard, frame, row, scrolling
@@ -110,7 +111,7 @@ class TogetherView(View):
         blind = bool(differences and unjudged and not self._unblinded)
         self._unblinded |= bool(differences) and not blind
         was_empty, self.differences = not self.differences, [] if blind else differences
-        self._heading.setText(f"{count(sum(not one.ruling for one in differences), 'difference')} to settle")
+        self._heading.setText(f"{counted(sum(not one.ruling for one in differences), 'difference')} to settle")
         wanted, self._wanted = self._wanted, Judgement("", None, None)
         rows = [
             at
@@ -122,7 +123,7 @@ class TogetherView(View):
         self.unblind.setVisible(blind)
         if blind:
             advice = "The differences show other people\u2019s answers. To label blind, finish the queue first."
-            self.pages.tell(f"You have {count(unjudged, 'candidate')} left to judge", advice)
+            self.pages.tell(f"You have {counted(unjudged, 'candidate')} left to judge", advice)
         elif differences:
             self.pages.tell()
         else:
@@ -210,7 +211,7 @@ def _outcome(item: Item) -> str:
 
 
 def _in_words(pair: Agreement, tolerance: float) -> str:
-    words = f"{' and '.join(pair.people)} said the same of {pair.same:.0%} of {count(pair.items, 'candidate')}. "
+    words = f"{' and '.join(pair.people)} said the same of {pair.same:.0%} of {counted(pair.items, 'candidate')}. "
     if pair.kappa is None:
         words += "Kappa is undefined, since neither ever said anything else."
     else:

@@ -8,6 +8,7 @@ from collections import Counter
 from PySide6.QtWidgets import QLineEdit
 
 from scrubline.domain.annotation import Moment, Query, Split, Version
+from scrubline.domain.captions import counted
 from scrubline.domain.intervals import clocks
 from scrubline.jobs.progress import Progress
 from scrubline.library.intake import LONGEST_NAME
@@ -18,7 +19,7 @@ from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.labelling.files import Files
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, case_name, one_line, side
 from scrubline_desktop.labelling.scores import Scores
-from scrubline_desktop.labelling.session import Labelling, count
+from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.state import Page
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.basics import DOT, Item, Line, ProgressLine, Text, button, column, frame, row, scrolling
@@ -84,7 +85,7 @@ class VersionsView(View):
     def _present(self, versions: list[Version]) -> None:
         grown, self.versions = len(versions) != len(self.versions), versions
         lines = [
-            f"{one.name}\n{count(len(one.queries), 'query')}{DOT}{one.author}{DOT}{one.at[:10]}" for one in versions
+            f"{one.name}\n{counted(len(one.queries), 'query')}{DOT}{one.author}{DOT}{one.at[:10]}" for one in versions
         ]
         self.list.offer(lines, 0 if grown else None)
 
@@ -161,7 +162,7 @@ class VersionsView(View):
         name.setAccessibleName("Name")
         sizes = Counter(case_id for one in version.queries for case_id in one.case_ids)
         cases = [
-            DOT.join((split.capitalize(), case_name(self._state, case_id), count(sizes[case_id], "query")))
+            DOT.join((split.capitalize(), case_name(self._state, case_id), counted(sizes[case_id], "query")))
             for split in Split
             for case_id, own in version.splits.items()
             if own == split
@@ -179,7 +180,7 @@ class VersionsView(View):
             chosen = name.text().strip()
             self._labelling.save(lambda: self._library.freeze(version.set_id, chosen, by=person))
 
-        title = f"Freeze {count(len(version.queries), 'query')}" if version.queries else "No query is ready to freeze"
+        title = f"Freeze {counted(len(version.queries), 'query')}" if version.queries else "No query is ready to freeze"
         dialog = Dialog(self.window(), title, body, CANCEL, Choice("Freeze", freeze, "primary"))
         dialog.buttons["Freeze"].setEnabled(bool(version.queries))
         name.selectAll()

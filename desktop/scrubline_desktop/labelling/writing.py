@@ -8,12 +8,13 @@ from dataclasses import replace
 from PySide6.QtWidgets import QFrame
 
 from scrubline.domain.annotation import Moment, Query, QuerySet, Relevance, Standing
+from scrubline.domain.captions import counted
 from scrubline.domain.intervals import clocks
 from scrubline.domain.spans import fold
 from scrubline.search.answers import Hit
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import LabelCommand
-from scrubline_desktop.labelling.session import Labelling, Tab, count
+from scrubline_desktop.labelling.session import Labelling, Tab
 from scrubline_desktop.state import Page, moment
 from scrubline_desktop.widgets.basics import Line, button, row
 from scrubline_desktop.widgets.menus import Actions
@@ -92,7 +93,7 @@ class Writing:
 
         def drafted(drafts: list[Query]) -> None:
             if drafts:
-                self._state.notify(f"Drafted {count(len(drafts), 'query')}.")
+                self._state.notify(f"Drafted {counted(len(drafts), 'query')}.")
                 self._labelling.show(Tab.DRAFTS)
                 self._labelling.changed.emit()
             else:

@@ -81,7 +81,7 @@ class CaseFeatures:
     def __init__(self, case: Case, encoder: FrameEncoder, cache: Path, step_us: int = STEP_US) -> None:
         self._parts = [PartFeatures(part, encoder, cache, step_us) for part in case.parts]
         self.frames = sum(part.steps for part in self._parts)
-        self.end_us = sum(part.duration_us for part in case.parts)
+        self.end_us = case.video_us
         self.times_us = np.arange(0, self.end_us, step_us)
         starts = np.concatenate([np.arange(at, at + part.duration_us, step_us) for part, at in case.part_starts])
         self.rows = np.searchsorted(starts, self.times_us + step_us // 2, "right") - 1

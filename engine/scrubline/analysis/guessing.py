@@ -43,7 +43,7 @@ def guess_phases(report: Report, case: Case, procedure: Procedure, cache: Path) 
     sentences = [
         f"{procedure.name}: {procedure.descriptions.get(phase) or phase}".lower() for phase in procedure.phases
     ]
-    path = in_order(unit(np.concatenate(looks)[source.rows].astype(np.float32)) @ embed_prompts(folder, sentences).T)
+    path = in_order(unit(np.concatenate(looks)[source.rows]) @ embed_prompts(folder, sentences).T)
     return label_spans(Track.PHASES, list(procedure.phases), path, None, STEP_US, source.end_us, GUESSED)
 
 

@@ -61,7 +61,7 @@ def encode_frame(report: Report, part: Part, time_us: int, box: Box | None) -> V
     with Recording([part.video]) as recording:
         pixels = recording.frame_at(time_us, DECODED_HEIGHT).pixels
     pooled = _encoder().encode([crop(pixels, box or bounding_box(picture_mask(part)))]).pooled
-    return unit(pooled[0].astype(np.float32))
+    return unit(pooled[0])
 
 
 @cache

@@ -80,7 +80,7 @@ def analyse_case(report: Report, case: Case, packs: Sequence[Procedure], cache: 
         return Result(Analysis.RECOGNISED, tuple(layer(track, origin_of(heads), own) for track, own in found.items()))
 
     origin = Origin(OriginKind.MODEL, pack.source)
-    scenes = scene_spans(unit(np.concatenate(looks)[source.rows].astype(np.float32)), step_us, source.end_us, origin)
+    scenes = scene_spans(unit(np.concatenate(looks)[source.rows]), step_us, source.end_us, origin)
     outcome = Analysis.NOT_RECOGNISED if heads else Analysis.NO_MODEL if procedure.name else Analysis.NO_PROCEDURE
     return Result(outcome, (layer(Track.SCENES, origin, scenes),), _likeliest(likeness))
 

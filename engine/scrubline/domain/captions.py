@@ -45,6 +45,10 @@ def describe(entry: Entry, procedure: Procedure) -> str:
     return f"the {entry.subject} {verb}" + (f" the {entry.object}" if entry.object else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else noun[:-1] + 'ies' if noun.endswith('y') else noun + 's'}"
+
+
 def sentence_case(text: str) -> str:
     return text[:1].upper() + text[1:]
 

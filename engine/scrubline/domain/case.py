@@ -102,6 +102,11 @@ class Case:
         return list(zip(self.parts, starts, strict=False))
 
     @property
+    def video_us(self) -> int:
+        """How long its parts last. Its labels may run on for longer."""
+        return sum(part.duration_us for part in self.parts)
+
+    @property
     def analysis_note(self) -> str:
         """Why analysis left this case with unnamed scenes; empty if it did not."""
         cause = {

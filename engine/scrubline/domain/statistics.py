@@ -8,6 +8,7 @@ from datetime import date
 from statistics import median, quantiles
 from typing import NamedTuple
 
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
 from scrubline.domain.dates import parse_date
 from scrubline.domain.intervals import Range, clock, merge, overlap
@@ -137,7 +138,7 @@ class TrendPoint(NamedTuple):
 
 
 def count_cases(count: int, kind: str = "") -> str:
-    return f"{count:,} {kind}case{'' if count == 1 else 's'}"
+    return counted(count, f"{kind}case")
 
 
 def excerpts(phases: Sequence[CaseTimes]) -> set[str]:

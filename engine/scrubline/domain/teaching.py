@@ -116,4 +116,4 @@ def teachable(cases: Sequence[LabelledCase]) -> list[Track]:
 
 
 def _taught_us(case: Case) -> int:
-    return sum(part.duration_us for part in case.parts) or case.duration_us
+    return case.video_us or case.duration_us

@@ -26,9 +26,10 @@ from scrubline.jobs.writing import whole_file
 from scrubline.media.picture import Pixels, bounding_box, crop
 from scrubline.media.probe import content_id, probe
 from scrubline.media.recording import Recording
+from scrubline.models.algebra import unit
 from scrubline.models.frames import SIDE, FrameEncoder
 from scrubline.models.packs import Role, open_pack
-from scrubline.models.setting import SHIPPED, SettingHead, unit
+from scrubline.models.setting import SHIPPED, SettingHead
 
 CREDIT = "Fitted on Cholec80 (Twinanda et al.) with model-labelled frames; CC BY-NC-SA 4.0"
 _STRENGTH = 40

@@ -19,7 +19,7 @@ LEAST_COSINE = 0.87
 
 
 def fit_prototypes(samples: Sequence[Features]) -> Floats:
-    pooled = unit(np.vstack([own.pooled for own in samples]).astype(np.float32))
+    pooled = unit(np.vstack([own.pooled for own in samples]))
     count = min(PROTOTYPES, len(np.unique(pooled, axis=0)) // (2 * LEAST_FRAMES)) or 1
     clusters = KMeans(count, n_init=1, random_state=0).fit(pooled)
     sizes = np.bincount(clusters.labels_, minlength=count)

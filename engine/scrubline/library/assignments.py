@@ -49,7 +49,7 @@ class Assignments(Annotating, Documents):
         if not extent:
             raise LibraryError("that moment is not in the library")
         if case:
-            filmed = moment.start_us < sum(part.duration_us for part in case.parts)
+            filmed = moment.start_us < case.video_us
             return Footage(case.videos, extent) if filmed else Footage([], extent, *self._told(case, [moment]))
         videos = [(self._clips / loan.file, extent[1] - extent[0]) for loan in loans[-1:] if loan.file]
         return Footage(videos, extent, loans[-1].text)
@@ -160,7 +160,7 @@ class Assignments(Annotating, Documents):
         self, case: Case, moments: Sequence[Moment], folder: Path, as_recorded: bool, cancel: threading.Event | None
     ) -> list[Loan]:
         """There is none where the video does not reach, or where all of it must be hidden."""
-        end_us = sum(part.duration_us for part in case.parts)
+        end_us = case.video_us
         filmed = (one for one in moments if one.start_us < end_us)
         ranges = merge((max(0, one.start_us - MARGIN_US), min(end_us, one.end_us + MARGIN_US)) for one in filmed)
         if not ranges:

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from scrubline.domain.case import Case
 from scrubline.domain.errors import LibraryError
-from scrubline.domain.procedure import find_procedure
 from scrubline.domain.spans import Track, fold
 from scrubline.domain.statistics import TIMED_TRACKS, CaseTimes, Comparison, TrendPoint, compare, excerpts, trend
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
@@ -25,9 +24,8 @@ class Comparing(LibraryCore):
 
     def peers(self, case: CaseRef, surgeon: str | None = None) -> list[Case]:
         """The cases of the same procedure, oldest first and this one included. Without a procedure it has no others."""
-        case, cases = self.case(case), self.cases()
-        packs = {name: find_procedure(name, self.packs()).name for name in {one.procedure for one in (case, *cases)}}
-        alike = [one for one in cases if packs[one.procedure] == packs[case.procedure]] if case.procedure else [case]
+        case = self.case(case)
+        alike = self._filed_under(case.procedure) if case.procedure else [case]
         return [one for one in alike if _is_by(one, surgeon)]
 
     def compare(self, case: CaseRef, track: Track = Track.PHASES, surgeon: str | None = None) -> Comparison:

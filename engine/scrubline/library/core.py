@@ -87,6 +87,13 @@ class LibraryCore:
         procedures = [*self.packs(), *sorted(named, key=lambda procedure: procedure.name)]
         return list({procedure.name: procedure for procedure in procedures}.values())
 
+    def _filed_under(self, procedure: str) -> list[Case]:
+        """The cases that have this procedure by any of its names, oldest first."""
+        cases, packs = self.cases(), self.packs()
+        own = find_procedure(procedure, packs).name
+        names = {name for name in {case.procedure for case in cases} if find_procedure(name, packs).name == own}
+        return [case for case in cases if case.procedure in names]
+
     def _named(self, key: str) -> list[Case]:
         cases = self._store.cases
         if key in cases:

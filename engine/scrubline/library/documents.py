@@ -155,7 +155,7 @@ class Documents(Comparing, Pictures):
         self, case: Case, stages: Sequence[Stage], as_recorded: bool, report: Report, cancel: threading.Event | None
     ) -> list[Still]:
         """One from the longest occurrence of each phase that the video reaches."""
-        video_us = sum(part.duration_us for part in case.parts)
+        video_us = case.video_us
         filmed = [stage._replace(end_us=min(stage.end_us, video_us)) for stage in stages if stage.start_us < video_us]
         longest: dict[str, Stage] = {}
         for stage in sorted(filmed, key=lambda stage: stage.start_us - stage.end_us):

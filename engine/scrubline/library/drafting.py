@@ -55,9 +55,8 @@ class Drafting(Annotating):
         from scrubline.annotation.drafting.beyond import Peers
         from scrubline.annotation.drafting.facts import Thing
 
-        cases, packs = self.cases(), self.packs()
-        names = {name for name in {fold(case.procedure) for case in cases} if find_procedure(name, packs) == procedure}
-        case_ids = [case.id for case in cases if fold(case.procedure) in names]
+        cases = self._filed_under(procedure.name)
+        names, case_ids = {fold(case.procedure) for case in cases}, [case.id for case in cases]
         if len(case_ids) < 2:
             return None
         things = dict.fromkeys(Thing(track, entry) for _, track, entry, _ in self._derived.vocabulary(case_ids))

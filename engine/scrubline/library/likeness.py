@@ -58,7 +58,7 @@ class Likeness(Organising):
         Only analysed videos are searched, and the answer's note counts the rest. The frame's own need not be one.
         """
         case = self._with_video(case)
-        if not 0 <= time_us < (end_us := sum(part.duration_us for part in case.parts)):
+        if not 0 <= time_us < (end_us := case.video_us):
             raise LibraryError(f"the video of {case.name!r} runs from 0:00 to {clock(end_us)}")
         scope = [one for one in (self.cases() if cases is None else self._several(cases)) if one.parts]
         pack = open_pack(Role.FRAMES)

@@ -54,9 +54,7 @@ class Teaching(Documents):
 
     def cases_of(self, procedure: str) -> list[Case]:
         """Newest first."""
-        name, packs = self.procedure(procedure).name, self.packs()
-        names = {one for one in {case.procedure for case in self.cases()} if find_procedure(one, packs).name == name}
-        return [case for case in reversed(self.cases()) if case.procedure in names]
+        return self._filed_under(intake.checked_name(procedure))[::-1]
 
     def labelled_cases(self, procedure: str) -> list[LabelledCase]:
         """What Teach would learn from: never a model's guess."""
@@ -149,7 +147,7 @@ class Teaching(Documents):
     def cases_to_reanalyse(self, procedure: str) -> list[Case]:
         """The analysed cases in which a better model would show."""
         analysed = (case for case in self.cases_of(procedure) if case.parts and case.analysis != Analysis.NOT_RUN)
-        return [case for case in analysed if any(self._labelled(case).share(track) < 1 for track in TAUGHT_TRACKS)]
+        return [case for case in analysed if min(map(self._labelled(case).share, TAUGHT_TRACKS)) < 1]
 
     def suggest_checks(self, procedure: str) -> list[Check]:
         """Among the newest cases, what to label or confirm next, best first."""

@@ -42,9 +42,10 @@ def calibrated(calibration: Floats, scores: Floats) -> Floats:
     return sigmoid(calibration[0] * logit(scores) + calibration[1])
 
 
-def unit(vectors: Floats) -> Floats:
-    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / lengths
+def unit(vectors: Floats) -> NDArray[np.float32]:
+    """Stored features are half precision, which is too little to add up in."""
+    exact = vectors.astype(np.float32, copy=False)
+    return np.asarray(exact / np.linalg.norm(exact, axis=-1, keepdims=True), np.float32)
 
 
 def window_mean(rows: Floats, first: int, last: int) -> Floats:

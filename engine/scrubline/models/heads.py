@@ -35,7 +35,7 @@ class Recogniser:
 
     def recognise(self, features: Features) -> tuple[Mask, Floats]:
         """Whether each frame could be of the procedure, and its cosine if it is also typical of it, else 0."""
-        pooled = unit(features.pooled.astype(np.float32))
+        pooled = unit(features.pooled)
         likeness = (pooled @ self.prototypes.T).max(1)
         in_view = typical = likeness >= self.least
         if self.like is not None and self.unlike is not None:

@@ -12,6 +12,7 @@ from safetensors import safe_open
 from safetensors.numpy import save_file
 
 from scrubline.domain.errors import ModelError
+from scrubline.models.algebra import unit
 from scrubline.models.packs import ModelPack
 from scrubline_resources import ROOT
 
@@ -50,8 +51,3 @@ class SettingHead:
 
 def _fit(pooled: NDArray[Any], *descriptions: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.asarray(np.logaddexp.reduce(_SHARPNESS * unit(pooled) @ np.vstack(descriptions).T, axis=1), np.float32)
-
-
-def unit(pooled: NDArray[Any]) -> NDArray[np.float32]:
-    vectors = pooled.astype(np.float32)
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)

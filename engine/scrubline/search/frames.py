@@ -38,7 +38,7 @@ def distinct_moments(
 ) -> list[Moment]:
     """The peaks of likeness, best first. The one around `asked_us`, which is the frame itself, is left out."""
     apart_us = min(_FURTHEST_APART_US, case.duration_us // _MOMENTS_IN_A_SHORT_CASE)
-    ends_us = np.append(times_us[1:], sum(part.duration_us for part in case.parts))
+    ends_us = np.append(times_us[1:], case.video_us)
     firsts = np.searchsorted(ends_us, times_us - apart_us)
     lasts = np.searchsorted(times_us, ends_us + apart_us, "right")
     free = np.ones(len(times_us), bool)
