@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from typing import TYPE_CHECKING
 
-from scrubline.domain.annotation import Query
+from scrubline.domain.annotation import Draft, Query
 from scrubline.domain.corrections import checked_range
 from scrubline.domain.errors import Cancelled, LibraryError
 from scrubline.domain.intervals import Range
@@ -35,21 +35,26 @@ class Drafting(Annotating):
         cancel: threading.Event | None = None,
     ) -> list[Query]:
         """Drafts for the clip at `times`, or spread over the case. Returns the new ones; each `seed` has its own."""
-        from scrubline.annotation.drafting import draft_case
-
         check_most(most)
         meter = Meter(report, "Drafting", 1)
-        with self._changing:
-            query_set, case = self.query_set(query_set), self.case(case)
-            layers, procedure = self._store.layers(case.id), find_procedure(case.procedure, self.packs())
-        if times:
-            times = checked_range((times[0], times[1] + (times[0] == times[1])), case.duration_us)
-        words, peers = ordinary_words(self.packs()), self._peers(procedure)
-        drafts = draft_case(case, procedure, layers, words, times, most=most, seed=seed, peers=peers, cancel=cancel)
+        query_set, drafts = self.query_set(query_set), self._drafts(case, times, most, seed, cancel)
         if cancel and cancel.is_set():
             raise Cancelled("cancelled")
         meter.reach(1)
         return self.add_drafts(query_set, drafts)
+
+    def _drafts(
+        self, case: CaseRef, times: Range | None, most: int, seed: int, cancel: threading.Event | None
+    ) -> list[Draft]:
+        from scrubline.annotation.drafting import draft_case
+
+        with self._changing:
+            case = self.case(case)
+            layers, procedure = self._store.layers(case.id), find_procedure(case.procedure, self.packs())
+        if times:
+            times = checked_range((times[0], times[1] + (times[0] == times[1])), case.duration_us)
+        words, peers = ordinary_words(self.packs()), self._peers(procedure)
+        return draft_case(case, procedure, layers, words, times, most=most, seed=seed, peers=peers, cancel=cancel)
 
     def _peers(self, procedure: Procedure) -> Peers | None:
         from scrubline.annotation.drafting.beyond import Peers

@@ -2,7 +2,7 @@
 
 from scrubline.library.analysing import Analysing
 from scrubline.library.corrections import Corrections
-from scrubline.library.drafting import Drafting
+from scrubline.library.improving import Improving
 from scrubline.library.likeness import Likeness
 from scrubline.library.organising import Organising
 from scrubline.library.recordings import Recordings
@@ -10,5 +10,5 @@ from scrubline.library.settling import Settling
 from scrubline.library.teaching import Teaching
 
 
-class Library(Analysing, Corrections, Drafting, Likeness, Organising, Recordings, Settling, Teaching):
+class Library(Analysing, Corrections, Improving, Likeness, Organising, Recordings, Settling, Teaching):
     """One process at a time may open a library; any of its threads may call it. Failures are `ScrublineError`s."""
