@@ -86,15 +86,22 @@ def _digest(hashes: Iterable[str]) -> str:
 
 def open_pack(role: Role, *, verify: bool = False) -> ModelPack:
     """With `verify`, every file is hashed, which takes a second or two."""
-    folder = models_folder() / role
-    advice = "run `scrubline models fetch`"
+    return _read(models_folder() / role, role, ("", recipe(role)), "run `scrubline models fetch`", verify)
+
+
+def read_pack(folder: Path, *, verify: bool = False) -> ModelPack:
+    """A pack outside the models folder, such as one that a library has trained."""
+    return _read(folder, folder.name, None, "train it again", verify)
+
+
+def _read(folder: Path, role: str, recipes: tuple[str, ...] | None, advice: str, verify: bool) -> ModelPack:
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except OSError:
         raise ModelError(f"the {role} model is not installed in {folder.parent}; {advice}") from None
     except ValidationError as error:
         raise ModelError(f"the {role} model's manifest is damaged ({error.errors()[0]['msg']}); {advice}") from None
-    if manifest.recipe not in ("", recipe(role)):
+    if recipes and manifest.recipe not in recipes:
         raise ModelError(f"the {role} model was built for another version of Scrubline; {advice}")
     for name, digest in manifest.sha256.items():
         if not (folder / name).is_file() or (verify and sha256(folder / name) != digest):
