@@ -15,7 +15,7 @@ from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelE
 from scrubline.domain.plan import Edit, Mention, Plan, Ref, check_question, plain_words
 from scrubline.domain.procedure import find_procedure
 from scrubline.jobs.progress import Meter, Report, ignore_progress
-from scrubline.models.packs import Role, open_pack
+from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.search.answers import Answer, Hit
 from scrubline.search.catalogue import Catalogue, Packs
 from scrubline.search.dialogue import apply_turn
@@ -62,18 +62,38 @@ class Watch:
 class SearchEngine:
     """Searches take turns. Models load on first use."""
 
-    def __init__(self, cases: CaseStore, store: DerivedStore, packs: Packs, cache: Path) -> None:
+    def __init__(
+        self,
+        cases: CaseStore,
+        store: DerivedStore,
+        packs: Packs,
+        cache: Path,
+        text: ModelPack | None = None,
+        reranker: ModelPack | None = None,
+    ) -> None:
         self.cases, self.store, self.language = cases, store, Language()
-        self._packs, self._turn = packs, threading.Lock()
-        pack = open_pack(Role.TEXT)
-        self._indices = labels, passages = [
-            TextIndex(cache / f"{name}-{pack.key}.hnsw", pack.width, self.language.embed)
+        self._packs, self._cache, self._turn, self._closed = packs, cache, threading.Lock(), False
+        self._indices: list[TextIndex] = []
+        self.use(text or open_pack(Role.TEXT), reranker)
+
+    def use(self, text: ModelPack, reranker: ModelPack | None) -> None:
+        """Switch models between searches. `warm_up` builds the indices that they lack."""
+        with self._turn:
+            if text != self.language.text:
+                self._use_text(text)
+
+    def _use_text(self, text: ModelPack) -> None:
+        for index in self._indices:
+            index.save()
+        self.language.text = text
+        labels, passages = self._indices = [
+            TextIndex(self._cache / f"{name}-{text.key}.hnsw", text.width, self.language.embed)
             for name in ("labels", "passages")
         ]
-        self._passages = PassageSearch(store, passages)
+        self._passages = PassageSearch(self.store, passages)
         self._embed_all = lru_cache(256)(self.language.embed)
-        self._catalogue = Catalogue(cases, store, packs, labels.vectors, self._embed)
-        self._indexed_at, self._closed = -1, False
+        self._catalogue = Catalogue(self.cases, self.store, self._packs, labels.vectors, self._embed)
+        self._indexed_at = -1
 
     def warm_up(self, cancel: threading.Event | None) -> None:
         """Load the models and index what is new, a little at a time so that a question can come in between."""

@@ -28,7 +28,9 @@ LONGEST_FIELD = 60
 
 
 class Language:
-    def __init__(self) -> None:
+    def __init__(self, text: ModelPack | None = None) -> None:
+        self.text = text
+        """The text encoder; None is the installed one."""
         self._worker = Worker()
         self._write = lru_cache(4096)(self._ask_planner)
         self.cancel: threading.Event | None = None
@@ -49,7 +51,7 @@ class Language:
         return choices.get(self._write(prompt, f"root ::= {options}\n").strip())
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        return self._worker.run(_embed, ignore_progress, self.cancel, open_pack(Role.TEXT), texts)
+        return self._worker.run(_embed, ignore_progress, self.cancel, self.text or open_pack(Role.TEXT), texts)
 
     def close(self) -> None:
         self._worker.close()
@@ -79,7 +81,7 @@ def grammar(words: str) -> str:
 
 
 _language_model = cache(LanguageModel)
-_text_encoder = cache(TextEncoder)
+_text_encoder = lru_cache(1)(TextEncoder)
 
 
 def _write(report: Report, pack: ModelPack, prompt: str, rules: str) -> str:
