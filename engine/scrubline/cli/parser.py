@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from scrubline import __version__
+from scrubline.cli.improving_arguments import add_improving
 from scrubline.cli.labelling_arguments import add_labelling
 
 CASE = "a case's name or id"
@@ -104,7 +105,8 @@ def build_parser() -> ArgumentParser:
 
     add_labelling(command, group("labels", "query sets for measuring and training search"))
 
-    command("fetch", "models.fetch", "download and build them: the only use of the network", group("models", "models"))
+    models = group("models", "models")
+    command("fetch", "models.fetch", "download and build them: the only use of the network", models)
 
     train, evaluate = group("train", "run a training recipe"), group("eval", "measure a recipe on held-out data")
     starter = command("starter", "models.train_starter", "the heads for cholecystectomy", train)
@@ -138,6 +140,7 @@ def build_parser() -> ArgumentParser:
     measure.add_argument("--no-ablations", action="store_true")
     privacy = command("privacy", "pictures.evaluate", "how much of out-of-body footage exports hide", evaluate)
     privacy.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
+    add_improving(command, models, train, evaluate, _positive)
     return parser
 
 

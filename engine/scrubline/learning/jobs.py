@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from scrubline.domain.material import Example, Material
 from scrubline.domain.spans import Track
 from scrubline.domain.teaching import Assignment, Lesson
 from scrubline.jobs.progress import Report
 from scrubline.learning.phase_table import PhaseEvaluation
-from scrubline.models.runtime import cores
+from scrubline.models.packs import ModelPack
+from scrubline.models.runtime import cores, give_way
 from scrubline.models.segmenter import Kind
 
 
@@ -21,6 +25,13 @@ class PhaseTrial:
     """Each surgeon's cases are left out together."""
     curve: bool = False
     """Also teach on fewer and fewer of the cases."""
+
+
+@dataclass(frozen=True)
+class Ablation:
+    seeds: int = 3
+    folds: int = 3
+    steps: int | None = None
 
 
 def teach(report: Report, assignment: Assignment) -> tuple[Lesson, bytes | None]:
@@ -35,6 +46,47 @@ def evaluate_phases(report: Report, assignment: Assignment, trial: PhaseTrial) -
     from scrubline.learning import phase_eval
 
     return phase_eval.evaluate(report, assignment, trial.track, trial.kinds, trial.by_surgeon, trial.curve)
+
+
+def train_twin_encoder(
+    report: Report, material: Material, base: ModelPack | Path, out: Path, steps: int | None
+) -> None:
+    _stay_in_the_background()
+    from scrubline.learning import twin_encoder
+
+    twin_encoder.train_twin_encoder(report, material, base, out, steps)
+
+
+def train_reranker(
+    report: Report, material: Material, text: ModelPack, features: Path, out: Path, steps: int | None
+) -> None:
+    _stay_in_the_background()
+    from scrubline.learning import reranker
+
+    reranker.train_reranker(report, material, text, features, out, steps)
+
+
+def ablate_twin_encoder(
+    report: Report, material: Material, tests: Sequence[Example], base: ModelPack | Path, how: Ablation
+) -> str:
+    _use_half_the_cores()
+    from scrubline.learning import twin_eval
+
+    return twin_eval.ablate(report, material, tests, base, how.seeds, how.folds, how.steps)
+
+
+def ablate_reranker(
+    report: Report, material: Material, tests: Sequence[Example], text: ModelPack, features: Path, how: Ablation
+) -> str:
+    _use_half_the_cores()
+    from scrubline.learning import reranker_eval
+
+    return reranker_eval.ablate(report, material, tests, text, features, how.seeds, how.folds, how.steps)
+
+
+def _stay_in_the_background() -> None:
+    give_way()
+    _use_half_the_cores()
 
 
 def _use_half_the_cores() -> None:
