@@ -27,7 +27,7 @@ def train_planner(options: Namespace) -> None:
     out = training_folder(options)
     from scrubline.learning import planner
 
-    planner.train_planner(out, ProgressLine(), options.steps or planner.STEPS)
+    planner.train_planner(out, ProgressLine(), options.steps or planner.STEPS, further=options.further)
 
 
 def train_text_encoder(options: Namespace) -> None:

@@ -115,6 +115,7 @@ def build_parser() -> ArgumentParser:
     setting = command("privacy", "pictures.train", "the check for pictures from outside the body", train)
     for recipe in (starter, planner, text, setting):
         recipe.add_argument("--out", type=Path, metavar="DIR", required=True)
+    planner.add_argument("--further", action="store_true", help="start from the shipped adapter")
     for recipe in (planner, text):
         recipe.add_argument("--steps", type=_positive, help="instead of the recipe's own number")
     left_out = command("starter", "models.evaluate_starter", "leave one video out at a time", evaluate)

@@ -16,31 +16,34 @@ from scrubline.domain.spans import Entry
 from scrubline.formats.procedure_pack import shipped_packs
 from scrubline.jobs.progress import Report
 from scrubline.learning.corpus import Turn, is_happening, mistype, read_phrases, read_turns
-from scrubline.learning.loop import device, fast_dtype, train
+from scrubline.learning.loop import device, fast_dtype, fingerprint, train
 from scrubline.models.fetch import source_folder
-from scrubline.models.networks import load_language_model, save_adapter, with_adapter
+from scrubline.models.networks import load_adapter, load_language_model, save_adapter, with_adapter
 from scrubline.models.packs import Role
 from scrubline.models.planner import NO_REVISION, plan_prompt, revision_prompt
 
-STEPS = 1350
+STEPS = 2000
 BATCH = 16
 RANK = 16
 LEARNING_RATE = 1e-3
+FURTHER_LEARNING_RATE = 7e-4
 SWAP_SHARE = 0.35
 TYPO_SHARE = 0.04
 PASSES_BEFORE_REVISION = 3
-REVISIONS_PER_PASS = 1500
+REVISIONS_PER_PASS = 800
 ABSENT_SHARE = 0.15
 
 Example = tuple[list[int], list[int]]
 
 
-def train_planner(out: Path, report: Report, steps: int = STEPS) -> None:
+def train_planner(out: Path, report: Report, steps: int = STEPS, *, further: bool = False) -> None:
+    """`further` starts from the shipped adapter, which is far quicker when only some of the turns are new."""
     source = source_folder(Role.PLANNER)
     torch.manual_seed(0)
     base = load_language_model(source).to(device(), fast_dtype())
-    batches = _batches(Tokenizer.from_file(str(source / "tokenizer.json")), base.config.eos_token_id, steps)
-    model = with_adapter(base, RANK)
+    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
+    batches = _batches(tokenizer, base.config.eos_token_id, steps, 0 if further else PASSES_BEFORE_REVISION)
+    model = load_adapter(base, Role.PLANNER.shipped) if further else with_adapter(base, RANK)
 
     def loss_at(step: int, rng: random.Random) -> torch.Tensor:
         batch = batches[step]
@@ -50,11 +53,12 @@ def train_planner(out: Path, report: Report, steps: int = STEPS) -> None:
         # Only the plan is predicted, which spares most of the work of the vocabulary's matrix.
         return torch.nn.functional.cross_entropy(base.lm_head(states[in_plan]).float(), tokens[:, 1:][in_plan])
 
-    train(model, loss_at, steps, LEARNING_RATE, out / "planner.checkpoint", report)
+    rate = FURTHER_LEARNING_RATE if further else LEARNING_RATE
+    train(model, loss_at, steps, rate, out / "planner.checkpoint", report, made_from=fingerprint(batches))
     save_adapter(model, out)
 
 
-def _batches(tokenizer: Tokenizer, end_token: int, steps: int) -> list[list[Example]]:
+def _batches(tokenizer: Tokenizer, end_token: int, steps: int, passes_before_revision: int) -> list[list[Example]]:
     rng = random.Random(0)
     turns = [turn for turn in read_turns() if not turn.held_out]
     phrases = read_phrases()
@@ -66,7 +70,7 @@ def _batches(tokenizer: Tokenizer, end_token: int, steps: int) -> list[list[Exam
         if len(batches) >= steps:
             break
         texts = [_planning(turn, happenings, rng) for turn in turns]
-        if number >= PASSES_BEFORE_REVISION:
+        if number >= passes_before_revision:
             texts += [_revising(name, one, twins[name], rng) for name, one in rng.sample(wordings, REVISIONS_PER_PASS)]
         examples = [(tokenizer.encode(a).ids, [*tokenizer.encode(b).ids, end_token]) for a, b in texts]
         examples.sort(key=lambda example: len(example[0]) + len(example[1]) + rng.uniform(0, 8))

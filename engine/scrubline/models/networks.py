@@ -79,8 +79,12 @@ def save_adapter(model: Any, folder: Path) -> None:
     save_file({name: weight.cpu().half() for name, weight in weights.items()}, folder / ADAPTER)
 
 
-def merge_adapter(model: Any, folder: Path) -> Any:
+def load_adapter(model: Any, folder: Path) -> Any:
     weights = load_file(folder / ADAPTER)
     adapted = with_adapter(model, rank=min(next(iter(weights.values())).shape))
     set_peft_model_state_dict(adapted, weights)
-    return adapted.merge_and_unload().eval()
+    return adapted
+
+
+def merge_adapter(model: Any, folder: Path) -> Any:
+    return load_adapter(model, folder).merge_and_unload().eval()
