@@ -16,7 +16,7 @@ from scrubline.learning.loop import device, train
 from scrubline.models.fetch import source_folder
 from scrubline.models.networks import TextNetwork, load_text_encoder, save_adapter, with_adapter
 from scrubline.models.packs import Role
-from scrubline.models.text import TextTokenizer
+from scrubline.models.text import TextTokenizer, padded
 from scrubline_resources import ROOT
 
 STEPS = 2400
@@ -36,11 +36,12 @@ def train_text_encoder(out: Path, report: Report, steps: int = STEPS) -> None:
     torch.manual_seed(0)
     encoder = with_adapter(load_text_encoder(source), RANK).to(device())
     network, tokenize = TextNetwork(encoder), TextTokenizer(source)
-    groups = _groups()
+    groups = phrase_groups()
     known = {pair for group in groups for pair in group}
 
     def embed(texts: Sequence[str]) -> torch.Tensor:
-        inputs = {name: torch.from_numpy(array).to(device()) for name, array in tokenize(texts).items()}
+        batch = padded([window for (window,) in tokenize(texts)])  # A phrase fits in one window.
+        inputs = {name: torch.from_numpy(array).to(device()) for name, array in batch.items()}
         vectors: torch.Tensor = network(**inputs)
         return vectors
 
@@ -59,7 +60,7 @@ def train_text_encoder(out: Path, report: Report, steps: int = STEPS) -> None:
     save_adapter(encoder, out)
 
 
-def _groups() -> list[list[Pair]]:
+def phrase_groups() -> list[list[Pair]]:
     """Pairs of wording and label, a list for each procedure and one for the lexicon."""
     groups = {
         procedure: [(mention.words, Entry.parse(mention.imagined).text) for mention in mentions]

@@ -49,11 +49,16 @@ def build_prompts(source: Path, out: Path) -> int:
 
 
 def build_text(source: Path, out: Path) -> int:
-    encoder = merge_adapter(load_text_encoder(source), Role.TEXT.shipped)
+    return write_text(merge_adapter(load_text_encoder(source), Role.TEXT.shipped), source, out)
+
+
+def write_text(encoder: Any, source: Path, out: Path) -> int:
+    """The graph that search runs, the tokenizer in `source`, and the weights that training starts from."""
     inputs = {name: torch.ones(2, 8, dtype=torch.int64) for name in ("tokens", "mask")}
     shapes = {name: {0: "batch", 1: "length"} for name in inputs}
     export_onnx(TextNetwork(encoder).eval(), inputs, shapes).save(out / "model.onnx", external_data=False)
     shutil.copyfile(source / "tokenizer.json", out / "tokenizer.json")
+    encoder.half().save_pretrained(out)
     return int(encoder.config.hidden_size)
 
 

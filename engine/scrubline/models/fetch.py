@@ -12,13 +12,17 @@ from scrubline.domain.errors import ModelError
 from scrubline.jobs.progress import Progress, Report
 from scrubline.models.packs import MANIFEST, Manifest, Role, models_folder, open_pack, published, recipe, sha256
 
+WEIGHTS = "model.safetensors"
+
 
 def fetch_models(report: Report) -> None:
     """Download and build every pack that is missing, damaged or out of date."""
     for role in Role:
         with suppress(ModelError):
-            open_pack(role, verify=True)
-            continue
+            pack = open_pack(role, verify=True)
+            # A text pack without its torch weights searches as well, but cannot be trained.
+            if not (role == Role.TEXT and pack.built_here and find_spec("torch")) or (pack.folder / WEIGHTS).exists():
+                continue
         _refuse_to_replace_own(role)
         if not find_spec("torch"):
             raise ModelError(f"this build cannot make the {role} model; copy its pack into {models_folder()}")
@@ -66,13 +70,18 @@ def _refuse_to_replace_own(role: Role) -> None:
 
 
 def _install(role: Role, source: Path, build: Callable[[Path, Path], int]) -> None:
-    folder = models_folder() / role
-    partial = folder.with_suffix(".partial")
+    manifest = published(role).model_copy(update={"recipe": recipe(role)})
+    write_pack(models_folder() / role, manifest, lambda out: build(source, out))
+
+
+def write_pack(folder: Path, manifest: Manifest, build: Callable[[Path], int]) -> None:
+    """`build` fills a folder and returns the model's width. The pack replaces `folder` only when it is whole."""
+    partial = folder.with_name(f"{folder.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
     partial.mkdir(parents=True)
-    width = build(source, partial)
+    width = build(partial)
     hashes = {path.name: sha256(path) for path in sorted(partial.iterdir())}
-    manifest = published(role).model_copy(update={"sha256": hashes, "recipe": recipe(role), "width": width})
+    manifest = manifest.model_copy(update={"sha256": hashes, "width": width})
     (partial / MANIFEST).write_text(manifest.model_dump_json(indent=1))
     shutil.rmtree(folder, ignore_errors=True)
     partial.rename(folder)

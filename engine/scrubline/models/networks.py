@@ -45,8 +45,11 @@ class TextNetwork(nn.Module):
 
     def forward(self, tokens: Tensor, mask: Tensor) -> Tensor:
         """(batch, length) -> unit vectors (batch, width), by mean pooling."""
-        states = self.encoder(input_ids=tokens, attention_mask=mask).last_hidden_state
-        return nn.functional.normalize((states * mask[..., None]).sum(1), dim=-1)
+        return mean_direction(self.encoder(input_ids=tokens, attention_mask=mask).last_hidden_state, mask)
+
+
+def mean_direction(states: Tensor, mask: Tensor) -> Tensor:
+    return nn.functional.normalize((states * mask[..., None]).sum(1), dim=-1)
 
 
 def load_prompt_encoder(folder: Path) -> tuple[Any, Any]:
@@ -63,7 +66,9 @@ def embed_prompts(folder: Path, prompts: list[str]) -> NDArray[np.float32]:
 
 
 def load_text_encoder(folder: Path) -> Any:
-    return transformers.AutoModel.from_pretrained(folder, local_files_only=True, add_pooling_layer=False)
+    return transformers.AutoModel.from_pretrained(
+        folder, local_files_only=True, add_pooling_layer=False, dtype=torch.float32, use_safetensors=True
+    )
 
 
 def load_language_model(folder: Path) -> Any:

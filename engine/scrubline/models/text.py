@@ -1,33 +1,91 @@
-"""The one text encoder, for users' words, labels, twins and transcripts alike."""
+"""The one text encoder, for users' words, labels, twins and transcripts alike.
+
+Nothing is cut: text is read in windows, whose vectors are turned by their place and summed (docs/twin-encoder.md).
+"""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from scrubline.domain.spans import Entry
+from scrubline.domain.twin_reading import Piece, Reading, spread
 from scrubline.models.packs import ModelPack
 from scrubline.models.runtime import cores, onnx_session
 
-MOST_TOKENS = 256
+WINDOW_TOKENS = 256
+TURN = 2 * math.pi / 3
+"""The angle between the start of a text and its end."""
 _BATCH = 16
+_POOLED_AT_ONCE = 512
+
+Window = tuple[int, ...]
 
 
 class TextTokenizer:
     def __init__(self, folder: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.enable_truncation(MOST_TOKENS)
-        self._tokenizer.enable_padding()
+        self._tokenizer.enable_truncation(WINDOW_TOKENS)
+        self._tokenizer.no_padding()
 
-    def __call__(self, texts: Sequence[str]) -> dict[str, NDArray[np.int64]]:
+    def __call__(self, texts: Sequence[str]) -> list[list[Window]]:
+        """All the windows of each text."""
         encoded = self._tokenizer.encode_batch(list(texts))
-        return {
-            "tokens": np.array([text.ids for text in encoded], np.int64),
-            "mask": np.array([text.attention_mask for text in encoded], np.int64),
+        return [[tuple(window.ids) for window in (first, *first.overflowing)] for first in encoded]
+
+    def pooling(self, readings: Sequence[Reading]) -> tuple[list[Window], NDArray[np.float32]]:
+        """The distinct windows, shortest first, and a mix (3, readings, windows).
+
+        With the windows' vectors, `(mix @ vectors @ turns(width)).sum(0)` is in the direction of each reading's.
+        """
+        texts = list(dict.fromkeys(piece.text for reading in readings for piece in reading))
+        windows_of = dict(zip(texts, self(texts), strict=True))
+        windows = sorted(dict.fromkeys(window for own in windows_of.values() for window in own), key=len)
+        column = {window: n for n, window in enumerate(windows)}
+        parts = {
+            text: [
+                (column[one], len(one) / sum(map(len, own)), at) for one, at in zip(own, spread(len(own)), strict=True)
+            ]
+            for text, own in windows_of.items()
         }
+        cells = [
+            (row, n, piece.weight * share, TURN * (piece.place + at))
+            for row, reading in enumerate(readings)
+            for piece in reading
+            for n, share, at in parts[piece.text]
+        ]
+        rows, columns, weights, angles = map(np.array, zip(*cells, strict=True))
+        mix = np.zeros((3, len(readings), len(windows)), np.float32)
+        for layer, factor in zip(mix, (1, np.cos(angles), np.sin(angles)), strict=True):
+            np.add.at(layer, (rows, columns), weights * factor)
+        return windows, mix
+
+
+@cache
+def turns(width: int) -> NDArray[np.float32]:
+    """(3, width, width). Half of a vector turns with its place; the rest matches wherever the thing comes."""
+    quarter, same = width // 4, np.eye(width, dtype=np.float32)
+    turning = same * (np.arange(width) < 2 * quarter)
+    across = np.eye(width, k=quarter, dtype=np.float32) * (np.arange(width) < 2 * quarter)
+    return np.stack([same - turning, turning, across - across.T])
+
+
+def padded(windows: Sequence[Window]) -> dict[str, NDArray[np.int64]]:
+    lengths = np.array([len(window) for window in windows])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    tokens = np.zeros(mask.shape, np.int64)
+    tokens[mask] = np.concatenate(windows)
+    return {"tokens": tokens, "mask": mask.astype(np.int64)}
+
+
+def plain(text: str) -> Reading:
+    return (Piece(Entry(text)),)
 
 
 class TextEncoder:
@@ -38,9 +96,15 @@ class TextEncoder:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, (texts, width)."""
-        vectors = np.empty((len(texts), self._width), np.float32)
-        by_length = sorted(range(len(texts)), key=lambda row: len(texts[row]))
-        for start in range(0, len(texts), _BATCH):
-            rows = by_length[start : start + _BATCH]
-            vectors[rows] = self._session.run(None, self._tokenize([texts[row] for row in rows]))[0]
+        return self.read([plain(text) for text in texts])
+
+    def read(self, readings: Sequence[Reading]) -> NDArray[np.float32]:
+        """Unit vectors, (readings, width). Each has at least one piece."""
+        vectors = np.empty((len(readings), self._width), np.float32)
+        for start in range(0, len(readings), _POOLED_AT_ONCE):
+            windows, mix = self._tokenize.pooling(readings[start : start + _POOLED_AT_ONCE])
+            batches = (padded(windows[n : n + _BATCH]) for n in range(0, len(windows), _BATCH))
+            own = np.vstack([self._session.run(None, batch)[0] for batch in batches])
+            pooled = (mix @ own @ turns(self._width)).sum(0)
+            vectors[start : start + len(pooled)] = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
         return vectors
