@@ -53,6 +53,8 @@ def execute(
     between = gaps(*links[0][1]) if unnamed and not selector and relations == [Relation.BETWEEN] else []
     yield from (Result(gap, is_gap=True) for gap in between)
     chosen = set(select(selector, [one.episode for one in found]))
+    if unnamed and selector == Selector.AGAIN:
+        chosen = {n for n in chosen if any(one.episode.entry == found[n].episode.entry for one in found[:n])}
     if not chosen and selector in ORDINALS:
         # "A second one after X" may count from the start of the case.
         nth = [targets[position] for position in select(selector, targets)]

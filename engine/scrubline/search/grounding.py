@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -48,6 +48,8 @@ class Reading:
     best: Entry | None = None
     fit: float = 1
     """The score from the words alone, without the preferences that order readings."""
+    behind: Mapping[Entry, float] = field(default_factory=dict)
+    """How much worse than the best each entry fits."""
 
 
 @dataclass(frozen=True)
@@ -142,8 +144,9 @@ class Grounder:
             rows = [row for row in left if goes_with(left[0], row)]
             names = " or ".join(list(dict.fromkeys(map(name, rows)))[:3])
             track, best = self._known[rows[0]]
-            entries = frozenset(self._known[row][1] for row in rows)
-            readings.append(Reading(track, entries, float(ranks[rows[0]]), names, best, float(scores[rows[0]])))
+            score, fit = float(ranks[rows[0]]), float(scores[rows[0]])
+            behind = {self._known[row][1]: score - float(ranks[row]) for row in rows}
+            readings.append(Reading(track, frozenset(behind), score, names, best, fit, behind))
             left = [row for row in left if row not in rows]
         return Grounding(tuple(readings), float(scores.max()), name(int(scores.argmax())))
 

@@ -48,6 +48,8 @@ class Match:
     """Of the worst-fitting of those readings."""
     selected: bool = True
     is_gap: bool = False
+    behind: float = 0
+    """How much worse its entry fits the words than the best of its reading."""
 
 
 class Matcher:
@@ -95,7 +97,8 @@ class Matcher:
                 fit = min((own.fit for own in (target, *anchors) if own), default=1)
                 for found, selected, is_gap in self._run(plan, narrowed, anchors):
                     score = reading_score - cost - found.doubt - OTHER_OCCURRENCE * (not selected)
-                    matches.append(Match(found, score, names, entries, fit, selected, is_gap))
+                    behind = reading.behind.get(found.episode.entry, 0)
+                    matches.append(Match(found, score, names, entries, fit, selected, is_gap, behind))
             if len(matches) >= ENOUGH:
                 break
         return matches
@@ -131,8 +134,10 @@ class Matcher:
         relations = {link.relation for link in plan.links}
         if Relation.DURING in relations or (Relation.RESPONSE in relations and own[:1] == [Track.EVENTS]):
             tracks = list(_FINEST_FIRST)
-        elif Relation.CAUSE in relations:
-            tracks.insert(0, Track.EVENTS)
+        elif relations.intersection(CAUSAL):
+            # A phase is too coarse to be a cause or an answer where there are steps.
+            tracks.sort(key=lambda track: own[:1] == [Track.PHASES] and track != Track.STEPS)
+            tracks[:0] = [Track.EVENTS] * (Relation.CAUSE in relations)
         taken = {entry for reading in named for entry in reading.entries}
         readings = []
         for track in dict.fromkeys(tracks):

@@ -19,7 +19,8 @@ from scrubline.search.speech import spoken_passages
 
 MOST_HITS = 100
 
-# Among equal matches, the better is the one whose clip is more like the question, and then the longer.
+# Among equal matches, the better is the one whose entry and clip are more like the question, and the longer.
+ENTRY_WEIGHT = 0.5
 TWIN_WEIGHT = 0.01
 LENGTH_WEIGHT = 0.003
 
@@ -54,7 +55,7 @@ def rank(
             return -match.score, episode.length_us * (-1 if plan.target.selector == Selector.LONGEST else 1)
         around = [fit for twin, fit in twins[episode.case_id] if overlap((twin.start_us, twin.end_us), episode.range)]
         length = math.log1p(episode.length_us / SECOND)
-        return -match.score, -TWIN_WEIGHT * max(around, default=0) - LENGTH_WEIGHT * length
+        return -match.score, ENTRY_WEIGHT * match.behind - TWIN_WEIGHT * max(around, default=0) - LENGTH_WEIGHT * length
 
     ranked = sorted((match for match in matches if match.found.episode.case_id in cases), key=order)
     found: list[tuple[Hit, Match | None]] = [

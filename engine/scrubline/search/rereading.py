@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from scrubline.domain.plan import CAUSAL, Mention, Plan, Ref, Relation, plain_words
+from scrubline.domain.plan import CAUSAL, Link, Mention, Plan, Ref, Relation, Selector, plain_words
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.grounding import Grounding
@@ -41,8 +41,23 @@ def with_remedy_as_target(plan: Plan, procedure: Procedure, ground: Ground) -> P
     return plan
 
 
-def by_purpose(plan: Plan, topic: str) -> Plan | None:
-    """A question that sounds causal may only describe a step by what it is for."""
-    if not any(link.relation in CAUSAL for link in plan.links) or any(ref.is_last_answer for ref in plan.refs()):
-        return None
-    return replace(plan, target=Ref((Mention(plain_words(topic)),)), links=())
+def second_thought(plan: Plan, topic: str, grounds: Sequence[Ground]) -> Plan | None:
+    """Another thing that the words may mean, for a plan that found nothing."""
+    target = plan.target
+    # A question that sounds causal may only describe a step by what it is for.
+    if any(link.relation in CAUSAL for link in plan.links) and not any(ref.is_last_answer for ref in plan.refs()):
+        return replace(plan, target=Ref((Mention(plain_words(topic)),)), links=())
+
+    def inside_a_phase(mentions: tuple[Mention, ...], ref: Ref) -> Plan | None:
+        best = [reading for ground in grounds for reading in ground(mentions).readings[:1]]
+        inside = Link(Relation.DURING, (Ref(mentions),))
+        is_phase = any(reading.track == Track.PHASES for reading in best)
+        return replace(plan, target=ref, links=(*plan.links, inside)) if is_phase else None
+
+    # A follow-up that names a phase says where to look.
+    if len(target.mentions) > 1 and not any(mention.superseded for mention in target.mentions):
+        return inside_a_phase(target.mentions[-1:], replace(target, mentions=target.mentions[:-1]))
+    # A phase that is done over is labelled once, and its steps twice.
+    if target.mentions and target.selector in (Selector.AGAIN, Selector.SECOND):
+        return inside_a_phase(target.mentions, Ref(selector=Selector.AGAIN))
+    return None

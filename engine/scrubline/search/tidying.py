@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from scrubline.domain.intervals import Range, overlap, to_us
-from scrubline.domain.plan import CAUSAL, Edit, Link, Mention, Plan, Ref, Relation, Selector
+from scrubline.domain.plan import CAUSAL, EXCLUSIONS, Edit, Link, Mention, Plan, Ref, Relation, Selector
 from scrubline.domain.spans import Entry
 from scrubline.search.lexicon import shipped_lexicon
 from scrubline_resources import ROOT
@@ -27,6 +27,7 @@ def tidied(plan: Plan, words: str) -> Plan:
     # Finding the very opposite is the worst mistake, so a lack must have been put into words.
     if [link.relation for link in plan.links] == [Relation.NEVER] and said.isdisjoint(_plan_words()["negating"]):
         plan = replace(plan, target=plan.links[0].anchors[0], links=())
+    plan = _with_its_doer(plan, words)
     target, *anchors = (_squared(ref, words) for ref in plan.refs())
     refs = [target, *(_timed(anchor) or _completed(anchor, target) for anchor in anchors)]
 
@@ -49,6 +50,23 @@ def tidied(plan: Plan, words: str) -> Plan:
     fragment = plan.edit == Edit.NEW and not refs[0].mentions and not asks
     plan = plan.with_refs(refs)
     return replace(plan, edit=Edit.NARROW if fragment else plan.edit, links=tuple(map(_inside_the_case, plan.links)))
+
+
+def _with_its_doer(plan: Plan, words: str) -> Plan:
+    """ "A done by B" and "A with B" are one happening, if B is only somebody or something that acts."""
+    if len(plan.refs()) != 2 or plan.links[0].relation in EXCLUSIONS or not all(ref.mentions for ref in plan.refs()):
+        return plan
+    target, anchor = plan.refs()
+    first, second = sorted((target.mentions[-1], anchor.mentions[-1]), key=lambda one: _place(one.words, words))
+    deed, doer = (Entry.parse(mention.imagined) for mention in (first, second))
+    start, end = _place(first.words, words)[1], _place(second.words, words)[0]
+    between = words[start:end].split()
+    joined = not {*between}.isdisjoint(_plan_words()["joining"]) and not shipped_lexicon().stems(words[start:end])
+    if not joined or anchor.selector or deed.subject or doer.subject != doer.text or "when" in between:
+        return plan
+    imagined = deed if deed.label else deed._replace(subject=doer.subject)
+    mention = Mention(" ".join([first.words, *between, second.words]), imagined.notation)
+    return replace(plan, target=replace(target, mentions=(mention,)), links=())
 
 
 def _inside_the_case(link: Link) -> Link:
