@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from scrubline.cli.terminal import ProgressLine, printable, tell
@@ -25,7 +26,7 @@ def search(options: Namespace) -> None:
         return
     if not options.turns or options.queries or options.out:
         raise ScrublineError("search takes a question, or else both --queries and --out")
-    with Library(options.library) as library:
+    with _opened(options) as library:
         answer = _converse(library, options.case, options.turns)
     if options.json:
         print(json.dumps(_fields(answer)))
@@ -40,8 +41,16 @@ def search(options: Namespace) -> None:
 
 
 def evaluate(options: Namespace) -> None:
-    with Library(options.library) as library:
+    with _opened(options) as library:
         print(library.evaluate_search(options.queries, ProgressLine(), ablations=not options.no_ablations))
+
+
+@contextmanager
+def _opened(options: Namespace) -> Iterator[Library]:
+    with Library(options.library) as library:
+        if notice := library.search_models().notice:
+            tell(notice)
+        yield library
 
 
 def _answer_file(options: Namespace) -> None:
@@ -49,7 +58,7 @@ def _answer_file(options: Namespace) -> None:
     if options.out.resolve() == options.queries.resolve():
         raise ScrublineError("--out would overwrite the queries")
     lines, failures = [], []
-    with Library(options.library) as library:
+    with _opened(options) as library:
         meter = Meter(ProgressLine(), "Searching", len(queries))
         for done, query in enumerate(queries, 1):
             try:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from scrubline.domain.material import Example, Material
 from scrubline.domain.spans import Track
@@ -32,6 +33,13 @@ class Ablation:
     seeds: int = 3
     folds: int = 3
     steps: int | None = None
+
+
+class Models(NamedTuple):
+    """Those of search that a library can train."""
+
+    text: ModelPack
+    reranker: ModelPack | None = None
 
 
 def teach(report: Report, assignment: Assignment) -> tuple[Lesson, bytes | None]:

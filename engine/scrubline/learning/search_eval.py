@@ -52,6 +52,17 @@ def _hits(result: Moment, answer: Moment) -> bool:
     return result.case_id == answer.case_id and overlap(a, b) >= LEAST_OVERLAP * (max(a[1], b[1]) - min(a[0], b[0]))
 
 
+def converse(
+    engine: SearchEngine, turns: Sequence[str], scope: Scope, watch: Watch, rounds: int = MOST_ROUNDS
+) -> list[Moment]:
+    """The whole search's results for the last turn."""
+    context = Context()
+    for turn in turns:
+        context = engine.imagine(turn, scope, context, watch)
+        answer, context = engine.answer(context, scope, watch, rounds)
+    return [hit.moment for hit in answer.hits]
+
+
 class SearchEvaluation:
     def __init__(self, engine: SearchEngine, case_id: Callable[[str], str]) -> None:
         self._engine, self._case_id = engine, case_id
@@ -77,11 +88,7 @@ class SearchEvaluation:
         return ranks
 
     def _product(self, turns: Sequence[str], scope: Scope, rounds: int = MOST_ROUNDS) -> list[Moment]:
-        context = Context()
-        for turn in turns:
-            context = self._engine.imagine(turn, scope, context, Watch())
-            answer, context = self._engine.answer(context, scope, Watch(), rounds)
-        return [hit.moment for hit in answer.hits]
+        return converse(self._engine, turns, scope, Watch(), rounds)
 
     def _paper(self, turns: Sequence[str], scope: Scope, actions: bool = True) -> list[Moment]:
         """Imagine a twin, match it to whole twins (equation 1), and refine; no grounding, and no computed order."""

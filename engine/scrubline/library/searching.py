@@ -12,7 +12,9 @@ from scrubline.domain.case import Case
 from scrubline.domain.errors import FormatError, ModelError
 from scrubline.formats.queries import AnsweredQuery, read_queries
 from scrubline.jobs.progress import Report, ignore_progress
+from scrubline.learning.jobs import Models
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
+from scrubline.library.search_shelf import SearchShelf
 from scrubline.store.conversations import ConversationStore
 
 if TYPE_CHECKING:  # Search is slow to import, and most commands do not use it.
@@ -21,7 +23,12 @@ if TYPE_CHECKING:  # Search is slow to import, and most commands do not use it.
 
 
 class Searching(LibraryCore):
-    _engine: SearchEngine | None = None
+    def __init__(self, folder: AnyPath | None = None) -> None:
+        super().__init__(folder)
+        self._search_shelf = SearchShelf(self.folder / "search")
+        self._engine: SearchEngine | None = None
+        self._switching = threading.Lock()
+        """Held to make the engine, and to change its models."""
 
     def close(self) -> None:
         if self._engine:
@@ -55,8 +62,12 @@ class Searching(LibraryCore):
             self._search_engine().warm_up(cancel)
 
     def _search_engine(self) -> SearchEngine:
+        if not self._engine:
+            with self._switching:
+                self._engine = self._engine or self._new_engine(self._search_shelf.in_use().models)
+        return self._engine
+
+    def _new_engine(self, models: Models) -> SearchEngine:
         from scrubline.search.engine import SearchEngine
 
-        with self._changing:
-            self._engine = self._engine or SearchEngine(self._store, self._derived, self.packs, self.folder / "cache")
-            return self._engine
+        return SearchEngine(self._store, self._derived, self.packs, self.folder / "cache", *models)
