@@ -41,6 +41,7 @@ class Lane(Enum):
     LABELS = auto()
     POOLING = auto()
     EVALUATION = auto()
+    IMPROVING = auto()
 
 
 class Task:

@@ -36,21 +36,6 @@ def distinct(names: Iterable[str]) -> list[str]:
     return [spellings[key] for key in sorted(spellings)]
 
 
-def ask_name(
-    parent: QWidget, title: str, verb: str, name: str, named: Callable[[str], object], *, optional: bool = False
-) -> None:
-    field = QLineEdit(name, maxLength=LONGEST_NAME)
-    field.setAccessibleName("Name")
-    dialog = Dialog(parent, title, [field], CANCEL, Choice(verb, lambda: named(field.text()), "primary"))
-
-    def check() -> None:
-        dialog.buttons[verb].setEnabled(optional or bool(field.text().strip()))
-
-    field.textChanged.connect(check)
-    check()
-    _open(dialog, field)
-
-
 def ask_details(
     parent: QWidget, cases: Sequence[Case], library: Sequence[Case], save: Callable[[Details], object]
 ) -> None:

@@ -14,11 +14,12 @@ from scrubline.domain.case import Case
 from scrubline.domain.collection import Collection, Excerpt
 from scrubline.domain.spans import fold
 from scrubline.search.answers import Hit
-from scrubline_desktop.browsing.forms import Details, ask_collection, ask_details, ask_name
+from scrubline_desktop.browsing.forms import Details, ask_collection, ask_details
 from scrubline_desktop.browsing.playthrough import Playthrough
 from scrubline_desktop.browsing.strips import Strips
 from scrubline_desktop.state import Page, hit_clip
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
+from scrubline_desktop.widgets.naming import ask_name
 from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.workspace import Workspace
 
@@ -92,7 +93,11 @@ class Organising(QObject):
 
     def rename(self, case: Case) -> None:
         ask_name(
-            self._window, "Rename case", "Rename", case.name, lambda name: self._do(self._library.rename, case, name)
+            self._window,
+            "Rename case",
+            "Rename",
+            lambda name: self._do(self._library.rename, case, name),
+            text=case.name,
         )
 
     def edit_details(self, cases: Sequence[Case]) -> None:
@@ -155,13 +160,13 @@ class Organising(QObject):
         def create(name: str) -> None:
             self._workspace.change(lambda _: self._library.create_collection(name), created)
 
-        ask_name(self._window, "New collection", "Create", "", create)
+        ask_name(self._window, "New collection", "Create", create)
 
     def rename_collection(self, collection: Collection) -> None:
         def rename(name: str) -> None:
             self._do(self._library.rename_collection, collection, name)
 
-        ask_name(self._window, "Rename collection", "Rename", collection.name, rename)
+        ask_name(self._window, "Rename collection", "Rename", rename, text=collection.name)
 
     def delete_collection(self, collection: Collection) -> None:
         self._workspace.change(
@@ -173,7 +178,7 @@ class Organising(QObject):
         def retitle(title: str) -> None:
             self._do(self._library.retitle_clip, collection, clip, title)
 
-        ask_name(self._window, "Title of the clip", "Save", clip.title, retitle, optional=True)
+        ask_name(self._window, "Title of the clip", "Save", retitle, text=clip.title, optional=True)
 
     def move_clip(self, places: int) -> None:
         if self.collection and self.clip:

@@ -4,6 +4,7 @@ from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
 from scrubline_desktop.commands.files import FileCommand
+from scrubline_desktop.commands.improve import ImproveCommand
 from scrubline_desktop.commands.label import LabelCommand
 from scrubline_desktop.commands.pictures import PictureCommand
 from scrubline_desktop.commands.play import PlayCommand
@@ -25,6 +26,7 @@ _FAMILIES: tuple[type[Command], ...] = (
     PlayCommand,
     EditCommand,
     SearchCommand,
+    ImproveCommand,
     WindowCommand,
 )
 

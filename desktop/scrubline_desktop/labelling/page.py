@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.comparing.parts import Chooser
+from scrubline_desktop.improving.view import ImproveView
 from scrubline_desktop.labelling.drafts import DraftsView
 from scrubline_desktop.labelling.files import Files
 from scrubline_desktop.labelling.parts import OrEmpty, View
@@ -39,6 +40,7 @@ class LabelPage(QWidget):
             Tab.DRAFTS: lambda: DraftsView(labelling, writing, actions),
             Tab.TOGETHER: lambda: TogetherView(labelling, actions),
             Tab.VERSIONS: lambda: VersionsView(labelling, self.files, actions),
+            Tab.IMPROVE: lambda: ImproveView(labelling),
         }
         self._built: dict[Tab, View] = {}
         self.sets = Chooser("Query set", lambda index: labelling.choose(labelling.sets[index]), 24)
@@ -93,7 +95,8 @@ class LabelPage(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             self._labelling.read_sets()
-            self._labelling.as_person(lambda _: None)
+            if self._labelling.tab != Tab.IMPROVE:
+                self._labelling.as_person(lambda _: None)
 
     def _show(self) -> None:
         sets, chosen, person = self._labelling.sets, self._labelling.query_set, self._state.person
@@ -103,15 +106,16 @@ class LabelPage(QWidget):
         self._name.setVisible(not person)
         for start in self._starts:
             start.setVisible(bool(person))
-        if not person:
-            self.pages.tell("Who is labelling?", "Logins are shared, so each label carries the name that you give.")
-        elif not chosen:
-            advice = "Write queries and mark their answers, or judge the clips that a colleague has sent you."
-            self.pages.tell("Build the queries that measure search", advice)
-        else:
+        ready = self._labelling.tab == Tab.IMPROVE or (person and chosen)
+        if ready:
             self._views.setCurrentWidget(self.view)
             self.pages.tell()
-        anchor = self.view if person and chosen else self._starts[0] if person else self._name
+        elif not person:
+            self.pages.tell("Who is labelling?", "Logins are shared, so each label carries the name that you give.")
+        else:
+            advice = "Write queries and mark their answers, or judge the clips that a colleague has sent you."
+            self.pages.tell("Build the queries that measure search", advice)
+        anchor = self.view if ready else self._starts[0] if person else self._name
         if anchor is not self.focusProxy():
             self.setFocusProxy(anchor)
             if self.isVisible():

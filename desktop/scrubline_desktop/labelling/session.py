@@ -15,11 +15,12 @@ from scrubline.domain.captions import counted
 from scrubline.domain.spans import fold
 from scrubline.formats.assignment import ASSIGNMENT, RESULTS
 from scrubline.library.annotating import CHAT_SET, person
-from scrubline_desktop.labelling.naming import ask_name
+from scrubline_desktop.improving.operations import Improving
 from scrubline_desktop.shell.memory import settings
 from scrubline_desktop.state import Page, Tone
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.dialogs import pick_files
+from scrubline_desktop.widgets.naming import ask_name
 from scrubline_desktop.workspace import Workspace
 
 T = TypeVar("T")
@@ -33,6 +34,7 @@ class Tab(Enum):
     DRAFTS = "Drafts"
     TOGETHER = "Together"
     VERSIONS = "Versions"
+    IMPROVE = "Improve"
 
 
 class Labelling(QObject):
@@ -47,6 +49,7 @@ class Labelling(QObject):
         super().__init__(window)
         self.workspace, self.window = workspace, window
         self.library, self.state = workspace.library, workspace.state
+        self.improving = Improving(workspace, window)
         self.sets: list[QuerySet] = []
         self.query_set: QuerySet | None = None
         self.writing: Query | None = None
@@ -102,9 +105,9 @@ class Labelling(QObject):
             ask_name(
                 self.window,
                 "Who is labelling?",
-                why,
                 "Start",
                 lambda name: self.read(lambda: person(names.get(fold(name), name)), checked),
+                why=why,
                 offered=list(names.values()),
             )
 
@@ -160,7 +163,7 @@ class Labelling(QObject):
         def make(name: str) -> None:
             self.save(lambda: self.library.create_query_set(name), lambda made: self._open(made.id, Tab.QUERIES))
 
-        ask_name(self.window, "New query set", "A set is labelled, shared and frozen as a whole.", "Create", make)
+        ask_name(self.window, "New query set", "Create", make, why="A set is labelled, shared and frozen as a whole.")
 
     def rename_set(self) -> None:
         def rename(name: str) -> None:
@@ -168,7 +171,7 @@ class Labelling(QObject):
 
         if self.query_set:
             key = self.query_set.id
-            ask_name(self.window, "Rename the set", "Its labels stay.", "Rename", rename, text=self.query_set.name)
+            ask_name(self.window, "Rename the set", "Rename", rename, text=self.query_set.name, why="Its labels stay.")
 
     def set_writing(self, query: Query | None) -> None:
         self.writing = query

@@ -17,17 +17,18 @@ _MOST_OFFERED = 8
 def ask_name(
     parent: QWidget,
     title: str,
-    why: str,
     verb: str,
     named: Callable[[str], object],
     *,
     text: str = "",
+    why: str = "",
     offered: Sequence[str] = (),
+    optional: bool = False,
 ) -> None:
     """`named` is called once the dialog has gone, so it may open another."""
     field, earlier = QLineEdit(text, maxLength=LONGEST_NAME), Flow()
     field.setAccessibleName(title)
-    body: list[str | Item] = [why, field, *([earlier] if offered else [])]
+    body: list[str | Item] = [*([why] if why else []), field, *([earlier] if offered else [])]
     chosen: list[str] = []
     take = Choice(verb, lambda: chosen.append(" ".join(field.text().split())), "primary")
     dialog = Dialog(parent, title, body, CANCEL, take)
@@ -42,8 +43,8 @@ def ask_name(
     for before, after in zip([field, *names], [*names, confirm], strict=True):
         QWidget.setTabOrder(before, after)
     dialog.accepted.connect(lambda: chosen and named(chosen[-1]))
-    field.textChanged.connect(lambda typed: confirm.setEnabled(bool(typed.strip())))
-    confirm.setEnabled(bool(text))
+    field.textChanged.connect(lambda typed: confirm.setEnabled(optional or bool(typed.strip())))
+    confirm.setEnabled(optional or bool(text))
     field.selectAll()
     field.setFocus()
     dialog.open()

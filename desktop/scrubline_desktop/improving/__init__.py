@@ -1,0 +1,1 @@
+"""Improving search from the window."""
