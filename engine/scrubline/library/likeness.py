@@ -8,10 +8,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from scrubline.analysis.looks import Looks, Vectors, encode_frame, read_looks
+from scrubline.analysis.looks import encode_frame
 from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import Cancelled, LibraryError
 from scrubline.domain.intervals import clock
+from scrubline.formats.looks import Looks, Vectors, read_looks
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.library.core import CaseRef

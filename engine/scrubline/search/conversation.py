@@ -40,8 +40,8 @@ _EXCHANGE = TypeAdapter(Exchange)
 class Conversation:
     """With a `store`, it carries on from the last conversation about the same cases, and is kept in turn.
 
-    Each way of asking blocks until the final answer. `first` gets the answer before refinement, and setting `cancel`
-    raises `Cancelled`.
+    Each way of asking blocks until the final answer. `first` gets the answer before refinement and reranking, and
+    setting `cancel` raises `Cancelled`.
     """
 
     def __init__(self, engine: SearchEngine, scope: Scope, store: ConversationStore | None = None) -> None:
@@ -71,7 +71,7 @@ class Conversation:
         assert context.plan
         plan = changed(replace(context.plan, edit=Edit.NEW), part, words)
         topic = words if words and part.kind == PartKind.TARGET else context.topic
-        context = replace(context, plan=plan, topic=topic)
+        context = replace(context, plan=plan, topic=topic, turns=())
         return self._answer(change_question(part, words), context, Watch(cancel=cancel, first=first))
 
     def more_like(self, hit: Hit, cancel: threading.Event | None = None, first: First = None) -> Answer:

@@ -1,4 +1,4 @@
-"""The search pipeline over one library: imagine, match and relate, refine."""
+"""The search pipeline over one library: imagine, match and relate, refine, rerank."""
 
 from __future__ import annotations
 
@@ -8,7 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import compress
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from scrubline.domain.episodes import Episode
 from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
@@ -24,11 +28,15 @@ from scrubline.search.matching import Match, Matcher
 from scrubline.search.parts import Part, PartKind, plan_parts, quoted
 from scrubline.search.ranking import rank
 from scrubline.search.refinement import MOST_ROUNDS, refine
-from scrubline.search.rereading import by_purpose, is_convincing, with_remedy_as_target
+from scrubline.search.rereading import is_convincing, second_thought, with_remedy_as_target
 from scrubline.search.similarity import PassageSearch, Scored
 from scrubline.store.cases import CaseStore
+from scrubline.store.database import text_key
 from scrubline.store.derived import DerivedStore
 from scrubline.store.text_index import TextIndex, Vectors
+
+if TYPE_CHECKING:  # Only a library that has a reranker pays for importing it.
+    from scrubline.search.reranking import Reranking
 
 OTHER_PROCEDURE = 0.08
 """Across the library, a procedure counts if the words fit it within this of the procedure that they fit best."""
@@ -47,6 +55,8 @@ class Context:
     last_answer: Episode | None = None
     rejected: tuple[Hit, ...] = ()
     note: str = ""
+    turns: tuple[str, ...] = ()
+    """What the reranker reads: the latest turn, after those that it builds on. Empty if the plan has left them."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ class Watch:
     report: Report = ignore_progress
     cancel: threading.Event | None = None
     first: Callable[[Answer], None] | None = None
-    """Gets the answer before refinement, if refinement is going to be tried."""
+    """Gets the answer before refinement and reranking, if either is going to be tried."""
 
 
 class SearchEngine:
@@ -74,17 +84,30 @@ class SearchEngine:
         self.cases, self.store, self.language = cases, store, Language()
         self._packs, self._cache, self._turn, self._closed = packs, cache, threading.Lock(), False
         self._indices: list[TextIndex] = []
+        self._reranker: ModelPack | None = None
+        self._reranking: Reranking | None = None
         self.use(text or open_pack(Role.TEXT), reranker)
 
     def use(self, text: ModelPack, reranker: ModelPack | None) -> None:
         """Switch models between searches. `warm_up` builds the indices that they lack."""
         with self._turn:
+            if (text, reranker) == (self.language.text, self._reranker):
+                return
+            reranking = None
+            if reranker:  # First, because a reranker that is refused must change nothing.
+                from scrubline.search.reranking import Reranking
+
+                reranking = Reranking(reranker, text, self.cases, self.store, self._cache, self._embed_kept)
+            self._save()
+            self._reranker, self._reranking = reranker, reranking
             if text != self.language.text:
                 self._use_text(text)
 
-    def _use_text(self, text: ModelPack) -> None:
-        for index in self._indices:
+    def _save(self) -> None:
+        for index in (*self._indices, *([self._reranking.index] if self._reranking else [])):
             index.save()
+
+    def _use_text(self, text: ModelPack) -> None:
         self.language.text = text
         labels, passages = self._indices = [
             TextIndex(self._cache / f"{name}-{text.key}.hnsw", text.width, self.language.embed)
@@ -108,14 +131,20 @@ class SearchEngine:
             with self._watched(Watch(cancel=cancel)):
                 self._passages.index(batch)
             time.sleep(0.001)  # A lock is not fair: without this, the thread that let it go takes it again.
+        with self._watched(Watch(cancel=cancel)):
+            cases = self._reranking.unindexed() if self._reranking else []
+        for case in cases:
+            with self._watched(Watch(cancel=cancel)):
+                if self._reranking:
+                    self._reranking.add(case)
+            time.sleep(0.001)
 
     def close(self) -> None:
         self._closed = True
         self.language.close()
         with self._turn:
             self.language.close()
-            for index in self._indices:
-                index.save()
+            self._save()
 
     def imagine(self, turn: str, scope: Scope, context: Context, watch: Watch) -> Context:
         if not turn.strip():
@@ -128,9 +157,10 @@ class SearchEngine:
                 step = Plan(target=Ref((Mention(plain_words(turn)),)))
                 note = f"Searched by similarity alone, without order or follow-ups, because {error}."
             plan = apply_turn(context.plan, step, context.last_answer, self._embed)
+        turns = (turn,) if step.edit in (Edit.NEW, Edit.NONE) else (*context.turns, turn)
         if context.plan and step.edit in (Edit.NARROW, Edit.REPLACE):
-            return Context(plan, f"{context.topic} {turn}", rejected=context.rejected, note=note)
-        return Context(plan, turn, note=note)
+            return Context(plan, f"{context.topic} {turn}", rejected=context.rejected, note=note, turns=turns)
+        return Context(plan, turn, note=note, turns=turns)
 
     def answer(self, context: Context, scope: Scope, watch: Watch, rounds: int = MOST_ROUNDS) -> tuple[Answer, Context]:
         assert context.plan
@@ -140,13 +170,14 @@ class SearchEngine:
             matchers = self._matchers(plan, scope)
             plan = self._reread(plan, matchers)
             answer, matches = self._answer(plan, context, scope, passages, matchers)
-            if not answer.hits and (plainer := by_purpose(plan, context.topic)):
+            if not answer.hits and (plainer := second_thought(plan, context.topic, [m.ground for m in matchers])):
                 other, others = self._answer(plainer, context, scope, passages, matchers)
                 if others and not other.hits[0].alternative:
                     plan, answer, matches = plainer, other, others
-            for number in range(0 if context.note else rounds):
-                if watch.first and not number:
-                    watch.first(answer)
+            rounds = 0 if context.note else rounds
+            if watch.first and (rounds or self._reranking):
+                watch.first(answer)
+            for _ in range(rounds):
                 try:
                     revised = refine(plan, matches, self.procedure_of(scope), self.language)
                 except ModelError as error:
@@ -161,6 +192,8 @@ class SearchEngine:
                 plan, answer, matches = revised, better, rematched
                 if stable:
                     break
+            if answer.hits and context.turns and plan.edit != Edit.NONE:
+                answer, matches = self._rerank(plan, context, scope, answer, matches)
         return answer, replace(context, plan=plan, last_answer=matches[0].found.episode if matches else None)
 
     def procedure_of(self, scope: Scope) -> str:
@@ -181,6 +214,23 @@ class SearchEngine:
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         return self._embed_all(tuple(texts))
+
+    def _embed_kept(self, texts: Sequence[str]) -> Vectors:
+        """Labels and passages, each from the index that holds its like."""
+        labels, passages = self._indices
+        known = np.array([text_key(text) in passages.keys for text in texts], bool)
+        found = [index.vectors([*compress(texts, own)]) for index, own in ((labels, ~known), (passages, known))]
+        return np.vstack(found)[np.argsort(np.argsort(known, kind="stable"))]
+
+    def _rerank(
+        self, plan: Plan, context: Context, scope: Scope, answer: Answer, matches: list[Match]
+    ) -> tuple[Answer, list[Match]]:
+        if not self._reranking:
+            return answer, matches
+        turns = np.vstack([self._embed([text]) for text in (*context.turns, " ".join(context.turns))])
+        hits, matches = self._reranking.rerank(plan, turns, scope, answer.hits, matches, context.rejected)
+        parts = plan_parts(plan, matches[0].names) if matches else answer.parts
+        return replace(answer, parts=parts, hits=tuple(hits)), matches
 
     def _similar(self, topic: str, scope: Scope, report: Report) -> list[Scored]:
         vector = self._embed([topic])[0]

@@ -1,0 +1,193 @@
+"""The reranker in the search pipeline: stage I proposes moments, and stage II puts the best hits in order."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+
+from scrubline.domain.annotation import Moment
+from scrubline.domain.case import Case
+from scrubline.domain.errors import ModelError
+from scrubline.domain.passages import Passage
+from scrubline.domain.plan import CAUSAL, Plan
+from scrubline.domain.spans import OriginKind
+from scrubline.models.algebra import softmax
+from scrubline.models.packs import ModelPack, Role, open_pack
+from scrubline.models.reranker import load_reranker, shares_of
+from scrubline.search.answers import Hit
+from scrubline.search.matching import Match
+from scrubline.search.ranking import LOOSE, MOST_HITS
+from scrubline.search.scoring import Embed
+from scrubline.search.similarity import CASES_READ_WHOLE
+from scrubline.search.storyboard import Shot, Storyboard, read_pictures
+from scrubline.store.cases import CaseStore
+from scrubline.store.database import text_key
+from scrubline.store.derived import DerivedStore
+from scrubline.store.text_index import VectorIndex, Vectors
+
+INDEXED = 32
+"""Shots of each case. The index only chooses the cases, which are then read whole."""
+MOST_PROPOSED = 5
+INERTIA = 0.25
+"""The pipeline's own order among equals counts too: this much certainty for the first, half for the second..."""
+_PROPOSING = 3
+_BATCH = 100
+
+
+@dataclass
+class _Read:
+    board: Storyboard
+    vectors: dict[Shot, Vectors] = field(default_factory=dict)
+
+
+class Reranking:
+    def __init__(
+        self, pack: ModelPack, text: ModelPack, cases: CaseStore, store: DerivedStore, cache: Path, embed: Embed
+    ) -> None:
+        self._model = load_reranker(pack, text)
+        self._frames = open_pack(Role.FRAMES) if self._model.config.frames_key else None
+        if self._frames and self._frames.key != self._model.config.frames_key:
+            raise ModelError("the reranker was trained on another frame encoder; train it again")
+        self._cases, self._store, self._features, self._embed = cases, store, cache / "features", embed
+        self.index = VectorIndex(cache / f"moments-{pack.key}.hnsw", self._model.config.width)
+        self._kept = lru_cache(4 * CASES_READ_WHOLE)(lambda case, revision: self._read(case))
+        self._keys: dict[str, range] = {}
+        self._listed_at = -1
+
+    def unindexed(self) -> list[Case]:
+        """A case's keys come from its passages and its video, so an edit that changes them gives it new ones."""
+        cases = self._cases.cases
+        if self._listed_at != (revision := self._cases.revision):
+            ids, self._keys = list(cases), {id_: _keys(case, []) for id_, case in cases.items() if self._frames}
+            for start in range(0, len(ids), _BATCH):
+                passages = self._store.passages_of(ids[start : start + _BATCH])
+                for case_id, own in groupby(passages, lambda passage: passage.case_id):
+                    self._keys[case_id] = _keys(cases[case_id], list(own))
+            self._listed_at = revision
+        return [cases[id_] for id_, keys in self._keys.items() if id_ in cases and keys[0] not in self.index.keys]
+
+    def add(self, case: Case) -> None:
+        if keys := self._keys.get(case.id):
+            read = self._read(case)
+            titled: dict[str, Shot] = {}
+            for shot in read.board.shots:
+                titled.setdefault(shot.title, shot)
+            shots = list(titled.values())[:INDEXED]
+            self.index.put(keys[: len(shots)], self._vectors(read, shots))
+
+    def rerank(
+        self,
+        plan: Plan,
+        turns: Vectors,
+        scope: Sequence[str] | None,
+        hits: Sequence[Hit],
+        matches: Sequence[Match],
+        rejected: Sequence[Hit],
+    ) -> tuple[list[Hit], list[Match]]:
+        """`turns` has each turn's vector, and then that of them all joined. There is at least one hit."""
+        if not matches and all(hit.alternative for hit in hits):
+            proposed = self._proposed(turns, scope, (*hits, *rejected), hits[-1].score)
+            hits = [*hits[: MOST_HITS - len(proposed)], *proposed]
+        return reordered(plan, hits, matches, self._bonuses(turns, hits))
+
+    def _proposed(self, turns: Vectors, scope: Sequence[str] | None, known: Sequence[Hit], score: float) -> list[Hit]:
+        """Stage I's nearest moments, (5), that are not among `known`."""
+        question = self._model.question(turns[-1])
+        if scope is None or len(scope) > CASES_READ_WHOLE:
+            # A question does not wait for the rest, which are left to the engine's warm-up.
+            for case in self.unindexed()[:CASES_READ_WHOLE]:
+                self.add(case)
+            owners = {own[0]: id_ for id_ in scope or self._keys if (own := self._keys.get(id_))}
+            among = None if scope is None else {key for first in owners for key in range(first, first + INDEXED)}
+            nearest = (key - key % INDEXED for key in self.index.nearest(question, MOST_HITS, among))
+            scope = [owners[first] for first in dict.fromkeys(nearest) if first in owners][:_PROPOSING]
+        found = [
+            (float(cosine), shot, read.board.case)
+            for read in self._read_some(scope).values()
+            for shot, cosine in zip(read.board.shots, self._vectors(read, read.board.shots) @ question, strict=True)
+        ]
+        hits: list[Hit] = []
+        for _, shot, case in sorted(found, key=lambda one: -one[0])[:MOST_HITS]:
+            if len(hits) < MOST_PROPOSED and not any(shot.moment.is_same(hit.moment) for hit in (*known, *hits)):
+                title = shot.title or ("the whole case" if shot.moment.range == (0, case.duration_us) else "a clip")
+                hits.append(Hit(case.id, case.name, *shot.moment.range, title, OriginKind.MODEL, score, (), True))
+        return hits
+
+    def _bonuses(self, turns: Vectors, hits: Sequence[Hit]) -> list[float]:
+        """What stage II, (18), adds to each hit's score."""
+        reads = self._read_some([hit.case_id for hit in hits])
+        rows, vectors = [], []
+        for case_id, read in reads.items():
+            rows += (own := [row for row, hit in enumerate(hits) if hit.case_id == case_id])
+            vectors.append(self._vectors(read, [read.board.shot_at(hits[row].moment) for row in own]))
+        certainties = INERTIA / np.arange(1, len(hits) + 1)
+        if rows:
+            model, moments = self._model, np.vstack(vectors)[None]
+            fused = model.fuse(turns[None, :-1], np.array([shares_of(len(turns) - 1)], np.float32))
+            logits = model.score(fused, moments, moments @ model.question(turns[-1]))
+            certainties[rows] += softmax(logits[0])
+        return [self._model.config.weight * float(one) for one in certainties]
+
+    def _read_some(self, case_ids: Sequence[str]) -> dict[str, _Read]:
+        """Only the first few cases, which bounds a question's cost in a library of any size."""
+        cases, revision = self._cases.cases, self._cases.revision
+        present = (cases[case_id] for case_id in dict.fromkeys(case_ids) if case_id in cases)
+        return {case.id: self._kept(case, revision) for case in islice(present, CASES_READ_WHOLE)}
+
+    def _read(self, case: Case) -> _Read:
+        pictures = self._frames and read_pictures(case, self._frames, self._features)
+        return _Read(Storyboard(case, self._store.twins(case.id), self._store.passages_of([case.id]), pictures))
+
+    def _vectors(self, read: _Read, shots: Sequence[Shot]) -> Vectors:
+        if new := [shot for shot in shots if shot not in read.vectors]:
+            frames = read.board.frames(new, self._embed(read.board.texts))
+            read.vectors.update(zip(new, self._model.moments(frames), strict=True))
+        return np.array([read.vectors[shot] for shot in shots])
+
+
+def reordered(
+    plan: Plan, hits: Sequence[Hit], matches: Sequence[Match], bonuses: Sequence[float]
+) -> tuple[list[Hit], list[Match]]:
+    """The hits and their matches, as `rank` returns them, in the order of their scores with the bonuses.
+
+    Where the plan counts, compares or orders, only readings change places: each keeps its hits as they were computed.
+    """
+    behind = {Moment(one.found.episode.case_id, *one.found.episode.range): one for one in matches}
+    pairs = [(hit, behind.get(hit.moment)) for hit in hits]
+    scores = [hit.score + bonus for hit, bonus in zip(hits, bonuses, strict=True)]
+    order = sorted(range(len(hits)), key=lambda row: -scores[row])
+    scores.sort(reverse=True)
+    if any(ref.selector for ref in plan.refs()) or any(link.relation not in CAUSAL for link in plan.links):
+        readings = [match.names if match else None for _, match in pairs]
+        waiting = defaultdict[object, list[int]](list)
+        for row in reversed(range(len(hits))):
+            waiting[readings[row]].append(row)
+        order = [waiting[readings[row]].pop() for row in order]
+    if not hits[0].alternative and not _can_lead(*pairs[order[0]]):
+        order.sort(key=lambda row: row != 0)
+
+    lead, before = pairs[order[0]][1], pairs[0][1]
+    result = []
+    for row, score in zip(order, scores, strict=True):
+        hit, match = pairs[row]
+        if match and lead and before and lead.names != before.names:
+            hit = replace(hit, alternative=match.names != lead.names or not _can_lead(hit, match))
+        result.append(replace(hit, score=score))
+    return result, [match for row in order if (match := pairs[row][1]) and lead]
+
+
+def _can_lead(hit: Hit, match: Match | None) -> bool:
+    """It would be no alternative if its reading came first."""
+    return match.selected and match.fit >= LOOSE if match else not hit.alternative
+
+
+def _keys(case: Case, passages: Sequence[Passage]) -> range:
+    seen = case.id, case.analysis, [part.content_id for part in case.parts]
+    first = text_key(repr((seen, [(one.start_us, one.end_us, one.text) for one in passages]))) // INDEXED * INDEXED
+    return range(first, first + INDEXED)
