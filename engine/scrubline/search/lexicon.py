@@ -40,7 +40,9 @@ class Lexicon:
         self._stop_words = {word for row in read_table(ROOT / "stop-words.txt") for word in row}
         self._groups: dict[tuple[str, ...], set[int]] = {}
         self._spellings = set(self._stop_words)
+        self._formal: list[str] = []
         for group, phrases in enumerate(read_table(ROOT / "lexicon.txt")):
+            self._formal.append(phrases[0])
             for words in map(_split, phrases):
                 self._spellings.update(words)
                 self._groups.setdefault(tuple(map(_stem, words)), set()).add(group)
@@ -57,6 +59,17 @@ class Lexicon:
                     own.update(self._groups.get(tuple(stems[start:end]), ()))
         kept = [n for n, word in enumerate(words) if word not in self._stop_words]
         return [Word(stems[n], frozenset(groups[n])) for n in kept]
+
+    def formally(self, text: str) -> str:
+        """`text` with each brand, abbreviation or piece of slang replaced by the first phrase of its group."""
+        words, said = _split(text), []
+        while words:
+            phrases = (tuple(map(_stem, words[:length])) for length in range(LONGEST_PHRASE, 0, -1))
+            phrase = next((phrase for phrase in phrases if phrase in self._groups), ())
+            names = [self._formal[group] for group in sorted(self._groups.get(phrase, ()))]
+            own, words = " ".join(words[: len(phrase) or 1]), words[len(phrase) or 1 :]
+            said.append(names[0] if names and all(self.stems(name) != self.stems(own) for name in names) else own)
+        return " ".join(said)
 
     def has_phrase(self, text: str) -> bool:
         return tuple(map(_stem, _split(text))) in self._groups

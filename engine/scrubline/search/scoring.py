@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scrubline.domain.plan import Mention
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry
+from scrubline.search.lexicon import shipped_lexicon
 from scrubline.search.wording import Wordings
 from scrubline.store.text_index import Vectors
 
@@ -22,6 +23,7 @@ WORDING_WEIGHT = 0.35
 SIMILARITY_WEIGHT = 0.5
 IMAGINED_WEIGHT = 0.15
 
+REWORDED = 0.85
 NEARBY_WEIGHT = 0.2
 UNKNOWN_WORD = 0.3
 """The weight of a word that no label explains, against 1 for a word that one does."""
@@ -71,11 +73,13 @@ class Scorer:
         by_pattern = by_term[self._terms_of_pattern].max(1)
         total = np.maximum(by_term.max(0), UNKNOWN_WORD).sum() or 1
         wording = by_pattern.sum(1) / total
-        said, imagined = self._embed([mention.words, Entry.parse(mention.imagined).text or mention.words])
-        similarity = np.maximum(self._vectors @ said, np.where(wording > NAMED, SYNONYM_SIMILARITY, -1))
+        formal = shipped_lexicon().formally(self._wordings.mend(mention.words))
+        texts = [mention.words, formal or mention.words, Entry.parse(mention.imagined).text or mention.words]
+        said, reworded, imagined = self._embed(texts) @ self._vectors.T
+        similarity = np.maximum(np.maximum(said, REWORDED * reworded), np.where(wording > NAMED, SYNONYM_SIMILARITY, -1))
         # What a small planner imagines is often wild, so it may speak for a pattern but not against one.
         scores = WORDING_WEIGHT * wording + SIMILARITY_WEIGHT * similarity - self._costs
-        scores += IMAGINED_WEIGHT * np.maximum(similarity, self._vectors @ imagined)
+        scores += IMAGINED_WEIGHT * np.maximum(similarity, imagined)
 
         # Words may name a subject, an action and an object that no known triplet puts together.
         composed = np.zeros(by_term.shape[1])
