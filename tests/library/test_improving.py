@@ -2,11 +2,12 @@
 
 import json
 import math
-import threading
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.numpy import save_file
 
 from scrubline.cli import main
 from scrubline.domain.annotation import Moment, Split
@@ -18,6 +19,7 @@ from scrubline.learning.search_trial import verdict
 from scrubline.library import Library, improving, studying
 from scrubline.library.holding_out import Labelled, divide, share_of
 from scrubline.models.packs import MANIFEST, Manifest, Role, open_pack, read_pack, sha256
+from scrubline.models.reranker import CONFIG, WEIGHTS, Config
 from tests.labelled import label_cases
 
 
@@ -26,26 +28,29 @@ def asked(*cases, own_words=True):
     return Labelled(Example(("words",), "other", cases[0] if len(cases) == 1 else None, answers), own_words)
 
 
-def shelve(library, weights, cases=("a", "b")):
-    """A version whose reranker is whole, and is never loaded."""
+def shelve(library, cases=("a", "b"), **settings):
+    """A version with a small reranker of zeros."""
+    text = open_pack(Role.TEXT)
+    config = Config(text_key=text.key, text_width=text.width, width=8, layers=1, **settings)
     (folder := library._search_shelf.work / "reranker").mkdir(parents=True, exist_ok=True)
-    (folder / "weights").write_text(weights)
-    manifest = Manifest(source="test", licence="none", sha256={"weights": sha256(folder / "weights")})
+    save_file({name: np.zeros(shape, np.float32) for name, shape in config.shapes().items()}, folder / WEIGHTS)
+    (folder / CONFIG).write_text(config.model_dump_json())
+    manifest = Manifest(
+        source="test", licence="none", sha256={name: sha256(folder / name) for name in (CONFIG, WEIGHTS)}
+    )
     (folder / MANIFEST).write_text(manifest.model_dump_json())
-    models = Models(open_pack(Role.TEXT), read_pack(folder))
+    models = Models(text, read_pack(folder))
     library._search_shelf.put(models, "2026-01-02", cases, dict.fromkeys(cases, Split.TRAIN))
     library._search_shelf.end()
 
 
-def stop_at_training(library, **how):
-    cancel = threading.Event()
-
+def stop_at_training(library):
     def report(now):
         if "starting" in now.stage:
             raise Cancelled("cancelled")
 
     with pytest.raises(Cancelled):
-        library.improve_search(None, report, cancel, **how)
+        library.improve_search(None, report)
 
 
 CASES = st.sampled_from("abcdefghijkl")
@@ -124,7 +129,7 @@ def test_frozen_and_learned_splits_hold_each_other(library, tmp_path, models, mo
     assert library.search_outlook("queries").drafts.cases == 4
 
     tested = [case for case, split in library.version_so_far("queries").splits.items() if split == Split.TEST]
-    shelve(library, "learned", tested[:1])
+    shelve(library, tested[:1])
     frozen = library.freeze("queries", by="First Labeller")
     assert frozen.splits[tested[0]] == Split.TRAIN
     library.create_query_set("empty")
@@ -148,22 +153,21 @@ def test_a_stopped_run_is_kept_until_its_material_changes(library, tmp_path, mod
     assert not checkpoint.exists()
 
 
-@pytest.mark.parametrize("harm", ["weights", "manifest.json", "../record.json", "another encoder"])
+@pytest.mark.parametrize("harm", [WEIGHTS, MANIFEST, "../record.json", "another text model", "another frame encoder"])
 def test_an_unfit_version_gives_way_to_the_one_before(tmp_path, models, harm):
     with Library(tmp_path) as library:
-        shelve(library, "first")
-        shelve(library, "second")
-        assert library.search_models().version == 2
+        shelve(library)
+        shelve(library, frames_key="older" * (harm == "another frame encoder"))
     folder = tmp_path / "search" / "2"
-    if harm == "another encoder":
+    if harm == "another text model":
         record = json.loads((folder / "record.json").read_text())
-        (folder / "record.json").write_text(json.dumps(record | {"built_on": {"text": "older"}}))
-    else:
+        (folder / "record.json").write_text(json.dumps(record | {"built_on": "older"}))
+    elif "another" not in harm:
         (folder / "reranker" / harm).write_text("{")
     with Library(tmp_path) as library:
         state = library.search_models()
         assert (state.version, state.latest) == (1, 2)
-        assert ("another text model" if harm == "another encoder" else "is damaged") in state.notice
+        assert (harm if "another" in harm else "is damaged") in state.notice
         state = library.go_back_search()
         assert (state.version, state.notice) == (1, "")
         assert library.go_back_search().version == 0
@@ -178,7 +182,7 @@ def test_the_commands(tmp_path, models, capsys):
 
     with Library(tmp_path / "library") as library:
         cases = label_cases(library, tmp_path, count=2)
-        shelve(library, "first", [cases[0].id, "gone"])
+        shelve(library, [cases[0].id, "gone"])
         with pytest.raises(FormatError, match="new or empty"):
             library.train_search(tmp_path)
     for recipe in ("search", "twin-encoder", "reranker"):
@@ -190,7 +194,7 @@ def test_the_commands(tmp_path, models, capsys):
     assert "version 1: a reranker trained here on 2 cases" in run("models", "show")[1]
     assert run("models", "show", "--cases")[1] == f"{cases[0].id}\t{cases[0].name}\ngone\t(removed)\n"
 
-    (tmp_path / "library" / "search" / "1" / "reranker" / "weights").unlink()
+    (tmp_path / "library" / "search" / "1" / "reranker" / WEIGHTS).unlink()
     code, said = run("search", "clipping the cystic duct", "--case", cases[0].name)
     assert code == 0
     assert "is damaged, so search uses its models as installed" in said

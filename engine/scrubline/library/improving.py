@@ -22,7 +22,7 @@ from scrubline.learning.jobs import Models
 from scrubline.library.annotating import SetRef
 from scrubline.library.core import AnyPath
 from scrubline.library.holding_out import Division, Labelled, divide, share_among, share_of
-from scrubline.library.search_shelf import RERANKER, TEXT
+from scrubline.library.search_shelf import RERANKER, TEXT, Edition
 from scrubline.library.search_training import Training
 from scrubline.library.settling import Settling
 from scrubline.library.studying import MOST_CASES, Studying, base_encoder, drafts_for
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 STAND_INS = 50
 TRAINED_ON = "trained-on.json"
+_INDICES = ("labels-", "passages-", "moments-")
 
 
 class Improving(Studying, Settling):
@@ -43,6 +44,9 @@ class Improving(Studying, Settling):
 
     def search_models(self) -> SearchModels:
         """Which models search uses and why, the last result, and any run that was stopped."""
+        if self._search_shelf.latest():
+            with suppress(ModelError):
+                self._present()
         with self._switching:
             return self._search_shelf.state()
 
@@ -75,8 +79,7 @@ class Improving(Studying, Settling):
             division = divide(self._labelled_queries(query_set, queries), self._splits_so_far())
             if division.lacking:
                 raise LibraryError(division.lacking)
-            with self._switching:
-                present = self._search_shelf.in_use()
+            present = self._present()
             old, cases = present.models, self._training_cases(division.training, division.held_out)
             training = self._begin(query_set, cases, division.training, base, steps, report, cancel)
             everyone = tuple(self._store.cases)
@@ -118,8 +121,7 @@ class Improving(Studying, Settling):
             barred = {case_id for case_id, split in self._frozen_splits().items() if split == Split.TEST}
             labelled = [one.example for one in self._labelled_queries(query_set, queries)]
             examples = [one for one in labelled if not one.case_ids & barred]
-            with self._switching:
-                present = self._search_shelf.in_use()
+            present = self._present()
             out.mkdir(parents=True, exist_ok=True)
             cases = self._training_cases(examples, barred)
             training = self._begin(query_set, cases, examples, base, steps, report, cancel)
@@ -134,13 +136,10 @@ class Improving(Studying, Settling):
     def go_back_search(self) -> SearchModels:
         """Remove the latest version, for good."""
         with self._one_at_a_time():
-            if not self.search_models().latest:
+            if not self._search_shelf.latest():
                 raise LibraryError("search has not been improved in this library")
-            earlier = self._search_shelf.before_last()
             with self._switching:
-                if self._engine:  # It lets go of the files before they are removed.
-                    self._engine.use(*earlier.models)
-                self._search_shelf.go_back(earlier)
+                self._search_shelf.go_back(self._use if self._engine else None)
             self._clear_indices()
         return self.search_models()
 
@@ -159,6 +158,11 @@ class Improving(Studying, Settling):
             raise LibraryError(f"search's models could not be written: {error.strerror or error}") from error
         finally:
             self._improving.release()
+
+    def _present(self) -> Edition:
+        self._search_engine()  # It may refuse the newest version.
+        with self._switching:
+            return self._search_shelf.in_use()
 
     def _labelled_queries(self, query_set: SetRef | None, queries: AnyPath | None) -> list[Labelled]:
         """Each once, and none that touches a case which is not here."""
@@ -210,14 +214,17 @@ class Improving(Studying, Settling):
         with self._switching:
             self._search_shelf.put(models, at, trained_on, division.splits)
             if self._engine:
-                self._engine.use(*self._search_shelf.in_use().models)
+                self._search_shelf.load(self._use)
+
+    def _use(self, models: Models) -> None:
+        self._search_engine().use(*models)
 
     def _clear_indices(self) -> None:
         """Those of any model that is not in use. Each is named after its model."""
         with self._switching, suppress(ModelError, OSError):
             keys = [pack.key for pack in self._search_shelf.in_use().models if pack]
             for index in (self.folder / "cache").glob("*.hnsw"):
-                if not index.name.startswith("looks-") and not any(key in index.name for key in keys):
+                if index.name.startswith(_INDICES) and not any(key in index.name for key in keys):
                     index.unlink()
 
 

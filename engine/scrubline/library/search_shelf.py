@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
 from scrubline.domain.annotation import Split
 from scrubline.domain.captions import counted
 from scrubline.domain.errors import ModelError
 from scrubline.domain.improvement import Improvement, Run, SearchModels
 from scrubline.learning.jobs import Models
-from scrubline.library.versions import RECORD, new_version, read_json, remove_last, versions, write_json
+from scrubline.library.versions import RECORD, last_number, new_version, read_json, remove_last, versions, write_json
 from scrubline.models.packs import ModelPack, Role, open_pack, read_pack
 
 TEXT, RERANKER = "text", "reranker"
 _RESULT, _RUN = "result.json", "run.json"
+_UNFIT = "Version {} of the improved search {}"
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,8 @@ class Record:
     at: str = ""
     keys: dict[str, str] = field(default_factory=dict)
     """Of the packs that the version holds, by folder."""
-    built_on: dict[Role, str] = field(default_factory=dict)
-    """The keys of the installed packs that it was trained and tested with."""
+    built_on: str = ""
+    """The key of the text pack that was installed. A reranker that reads pictures checks the frames pack itself."""
     trained_on: tuple[str, ...] = ()
     """Case ids."""
     splits: dict[str, Split] = field(default_factory=dict)
@@ -63,11 +67,26 @@ class SearchShelf:
         self._in_use = self._in_use or _newest_fit(versions(self._folder))
         return self._in_use
 
-    def before_last(self) -> Edition:
-        return _newest_fit(versions(self._folder)[:-1])
+    def load(self, use: Callable[[Models], T], *, but_last: bool = False) -> T:
+        """Hand `use` the newest version that is fit, and that it does not refuse."""
+        edition = _newest_fit(versions(self._folder)[:-1]) if but_last else self.in_use()
+        while edition.number:
+            try:
+                used, self._in_use = use(edition.models), edition
+                return used
+            except ModelError as error:
+                cause = str(error).partition(";")[0]
+                why = edition.passed_over or _UNFIT.format(edition.number, f"cannot be used ({cause})")
+                earlier = [one for one in versions(self._folder) if int(one.name) < edition.number]
+                edition = replace(_newest_fit(earlier), passed_over=why)
+        self._in_use = edition
+        return use(edition.models)
+
+    def latest(self) -> int:
+        return last_number(self._folder)
 
     def state(self) -> SearchModels:
-        edition, latest = self.in_use(), max((int(one.name) for one in versions(self._folder)), default=0)
+        edition = self.in_use()
         record, summary = edition.record, SearchModels.summary
         if edition.number:
             parts = " and ".join({TEXT: "a text encoder", RERANKER: "a reranker"}[name] for name in edition.packs)
@@ -78,7 +97,7 @@ class SearchShelf:
             edition.passed_over and f"{edition.passed_over}, so search uses {instead}. Improve it again, or go back."
         )
         last, unfinished = read_json(Improvement, self._folder / _RESULT), read_json(Run, self.work / _RUN)
-        return SearchModels(edition.number, summary, record.trained_on, latest, notice, last, unfinished)
+        return SearchModels(edition.number, summary, record.trained_on, self.latest(), notice, last, unfinished)
 
     def splits(self) -> dict[str, Split]:
         records = (read_json(Record, version / RECORD) for version in versions(self._folder))
@@ -87,16 +106,18 @@ class SearchShelf:
     def put(self, models: Models, at: str, trained_on: Sequence[str], splits: dict[str, Split]) -> None:
         own = {TEXT: models.text, RERANKER: models.reranker}
         packs = {name: pack for name, pack in own.items() if pack and pack.folder.is_relative_to(self._folder)}
-        built_on = {role: _installed(role) for role in (Role.TEXT, *[Role.FRAMES] * (RERANKER in packs))}
-        record = Record(at, {name: pack.key for name, pack in packs.items()}, built_on, tuple(trained_on), splits)
+        record = Record(at, {name: pack.key for name, pack in packs.items()}, _installed(), tuple(trained_on), splits)
         with new_version(self._folder, "the improved search", record) as made:
             for name, pack in packs.items():
                 read_pack(Path(shutil.copytree(pack.folder, made / name)), verify=True)
         self._in_use = None
 
-    def go_back(self, to: Edition) -> None:
+    def go_back(self, use: Callable[[Models], object] | None) -> None:
+        """`use` is handed the earlier models before the files of the present ones are removed."""
+        self._in_use = None
+        if use:
+            self.load(use, but_last=True)
         remove_last(self._folder)
-        self._in_use = to
         (self._folder / _RESULT).unlink(missing_ok=True)
 
     def keep_result(self, result: Improvement) -> None:
@@ -119,26 +140,25 @@ def _newest_fit(folders: Sequence[Path]) -> Edition:
         try:
             return Edition(int(folder.name), *_read(folder), passed_over)
         except _Unfit as why:
-            passed_over = passed_over or f"Version {folder.name} of the improved search {why}"
+            passed_over = passed_over or _UNFIT.format(folder.name, why)
     return Edition(passed_over=passed_over)
 
 
 def _read(folder: Path) -> tuple[Record, dict[str, ModelPack]]:
     record = read_json(Record, folder / RECORD) or Record()
-    for role, key in record.built_on.items():
-        if _installed(role) != key:
-            raise _Unfit(f"was built on another {role} model than the one now installed")
     try:
         packs = {name: read_pack(folder / name, verify=True) for name in (TEXT, RERANKER) if name in record.keys}
     except (ModelError, OSError):
         packs = {}
     if not packs or {name: pack.key for name, pack in packs.items()} != record.keys:
         raise _Unfit("is damaged")
+    if record.built_on != _installed():
+        raise _Unfit("was built on another text model than the one now installed")
     return record, packs
 
 
-def _installed(role: Role) -> str:
+def _installed() -> str:
     try:
-        return open_pack(role).key
+        return open_pack(Role.TEXT).key
     except ModelError:
         return ""

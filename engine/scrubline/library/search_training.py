@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import shutil
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -54,7 +55,7 @@ class Training:
 
         with suppress(ModelError):
             return read_pack(out, verify=True)
-        out.mkdir(exist_ok=True)
+        shutil.rmtree(out, ignore_errors=True)  # Checkpoints lie beside it.
         report(Progress("Starting"))
         with closing(Worker()) as worker:
             worker.run(job, report, self.cancel, self.material, *start, out, self.steps)

@@ -64,7 +64,7 @@ class Searching(LibraryCore):
     def _search_engine(self) -> SearchEngine:
         if not self._engine:
             with self._switching:
-                self._engine = self._engine or self._new_engine(self._search_shelf.in_use().models)
+                self._engine = self._engine or self._search_shelf.load(self._new_engine)
         return self._engine
 
     def _new_engine(self, models: Models) -> SearchEngine:

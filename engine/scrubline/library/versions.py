@@ -24,6 +24,10 @@ def versions(home: Path) -> list[Path]:
     return sorted((one for one in home.glob("*") if one.name.isdecimal()), key=lambda one: int(one.name))
 
 
+def last_number(home: Path) -> int:
+    return max((int(one.name) for one in versions(home)), default=0)
+
+
 @contextmanager
 def new_version(home: Path, what: str, record: object) -> Iterator[Path]:
     """A folder to fill, which gets its number if the block ends well."""
@@ -33,7 +37,7 @@ def new_version(home: Path, what: str, record: object) -> Iterator[Path]:
             (made := Path(scratch) / "new").mkdir()
             yield made
             (made / RECORD).write_bytes(TypeAdapter(type(record)).dump_json(record))
-            made.rename(home / str(max((int(one.name) for one in versions(home)), default=0) + 1))
+            made.rename(home / str(last_number(home) + 1))
     except OSError as error:
         raise LibraryError(f"{what} was not saved: {error.strerror or 'a file could not be copied'}") from error
 
