@@ -31,13 +31,17 @@ _SIDES = {
 }
 
 
+Place = tuple[float, float]
+"""From where to where, in a whole that runs from 0 to 1."""
+THROUGHOUT: Place = (0, 1)
+
+
 class Piece(NamedTuple):
     """One thing that is true of a clip: it holds `entry`, or comes on that `side` of it."""
 
     entry: Entry
     weight: float = 1
-    place: float = 0
-    """Where in the clip, from -0.5 to 0.5."""
+    place: Place = THROUGHOUT
     side: str = ""
     selector: str = ""
     """Which occurrence of the entry in its case."""
@@ -53,9 +57,9 @@ class Piece(NamedTuple):
 Reading = tuple[Piece, ...]
 
 
-def spread(count: int) -> list[float]:
+def spread(count: int) -> list[Place]:
     """The places of so many things in a row."""
-    return [(n + 0.5) / count - 0.5 for n in range(count)]
+    return [(n / count, (n + 1) / count) for n in range(count)]
 
 
 def read_twin(twin: Twin) -> Reading:
@@ -70,7 +74,7 @@ def read_twin(twin: Twin) -> Reading:
         merged = merge(runs[entry])
         # The root lets a brief action count beside a long one.
         weight = math.sqrt(times[entry] / times.total()) / sum(end - start for start, end in merged)
-        actions += [Piece(entry, weight * (end - start), (start + end) / (2 * count) - 0.5) for start, end in merged]
+        actions += [Piece(entry, weight * (end - start), (start / count, end / count)) for start, end in merged]
     return (*_weighed([Piece(Entry(label)) for label in (twin.phase, twin.step) if label], 1), *actions)
 
 
@@ -125,7 +129,7 @@ def read_plan(plan: Plan | None, question: str) -> Reading:
         name = {Selector.AGAIN: Selector.SECOND, Selector.ALL: "", None: ""}.get(selector, selector)
         for mention in ref.mentions if ref.time_us is None else ():
             weight = 0.5 if mention.superseded or mention.tentative else 1
-            pieces += worded(Piece(Entry.parse(mention.imagined), weight, 0, side, str(name)), mention.words)
+            pieces += worded(Piece(Entry.parse(mention.imagined), weight, THROUGHOUT, side, str(name)), mention.words)
     return tuple(pieces)
 
 

@@ -18,7 +18,7 @@ from scrubline.domain.twin_reading import Reading, read_contexts, read_plan, rea
 from scrubline.jobs.progress import Report
 from scrubline.learning.corpus import read_phrases
 from scrubline.learning.text_encoder import phrase_groups
-from scrubline.learning.twin_imagining import imagine, made_up, question_of, sketched
+from scrubline.learning.twin_imagining import field_dropout, imagine, made_up, question_of, sketched
 
 NEIGHBOURS = 2
 CASES_PER_STEP = 2
@@ -85,10 +85,10 @@ class Lessons:
         answered = [(one, best) for one in material.examples if (best := self._best_clip(one))]
         planned = [(one, best) for one, best in answered if not one.drafted][-MOST_PLANNED:]
         readings = imagine(report, material, [one for one, _ in planned])
-        self._labelled = [Asked(one, reading, *best) for (one, best), reading in zip(planned, readings, strict=True)]
+        self.labelled = [Asked(one, reading, *best) for (one, best), reading in zip(planned, readings, strict=True)]
         self._asked: dict[str, list[Asked]] = defaultdict(list)
         drafts = [Asked(one, read_plan(None, question_of(one)), *best) for one, best in answered if one.drafted]
-        for asked in self._labelled + drafts:
+        for asked in self.labelled + drafts:
             self._asked[asked.case_id].append(asked)
         self._wordings: dict[Entry, list[str]] = defaultdict(list)
         for mentions in read_phrases().values():
@@ -99,8 +99,8 @@ class Lessons:
     def batch(self, recipe: Recipe, rng: random.Random) -> Batch:
         batch = Batch()
         for n in range(CASES_PER_STEP):
-            if self._labelled and not n:
-                asked = rng.choice(self._labelled)
+            if self.labelled and not n:
+                asked = rng.choice(self.labelled)
                 self._add(batch, recipe, asked.case_id, asked.row, [asked], rng)
             else:
                 case_id = rng.choice(self._cases)
@@ -152,12 +152,6 @@ class Lessons:
             for row, clip in enumerate(self.clips(answer.case_id))
         }
         return max(shared, key=shared.__getitem__) if any(shared.values()) else None
-
-
-def field_dropout(share: float, rng: random.Random) -> Callable[[Reading], Reading]:
-    """Empties each field of each entry with this probability, the same way wherever the entry comes."""
-    masked = cache(lambda entry: Entry(*("" if rng.random() < share else name for name in entry)))
-    return lambda reading: tuple(piece._replace(entry=masked(piece.entry)) for piece in reading)
 
 
 def _shared(clip: Moment, answer: Moment) -> int:

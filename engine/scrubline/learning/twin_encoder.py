@@ -20,8 +20,9 @@ from scrubline.models.fetch import WEIGHTS, write_pack
 from scrubline.models.packs import MANIFEST, Manifest, ModelPack, sha256
 from scrubline.models.text import plain
 
-STEPS = 150
-LEARNING_RATE = 4e-4
+LEAST_STEPS = 100
+STEPS_PER_QUERY = 2
+LEARNING_RATE = 5e-4
 TEMPERATURE = 0.07
 PHRASES_PER_STEP = 12
 KEEPING_WEIGHT = 10
@@ -72,7 +73,8 @@ def fit(
             return loss + twin_loss(said[: len(words)], said[len(words) :], range(len(words)), others)
 
     settings = fingerprint(made_from, recipe, network.grounds, TEMPERATURE, KEEPING_WEIGHT)
-    train(network, loss_at, steps or STEPS, LEARNING_RATE, checkpoint, report, seed=seed, made_from=settings)
+    steps = steps or max(LEAST_STEPS, STEPS_PER_QUERY * len(lessons.labelled))
+    train(network, loss_at, steps, LEARNING_RATE, checkpoint, report, seed=seed, made_from=settings)
 
 
 def twin_loss(imagined: Tensor, real: Tensor, positives: Sequence[int], negatives: Sequence[Sequence[int]]) -> Tensor:

@@ -22,6 +22,7 @@ from scrubline.learning.twin_network import TwinNetwork
 from scrubline.models.packs import ModelPack
 
 RANKS = (1, 5, 10)
+AT_ONCE = 1024
 UNTRAINED = "untrained"
 RECIPES = {
     "full": Recipe(),
@@ -51,7 +52,8 @@ class Exam:
             [sketch for _, sketch, _ in self.sketches],
             [reordered + self.clips[row].context for row, _, reordered in self.sketches],
         ]
-        vectors, _ = network([reading for group in groups for reading in group])
+        readings = [reading for group in groups for reading in group]
+        vectors = torch.cat([network(readings[n : n + AT_ONCE])[0] for n in range(0, len(readings), AT_ONCE)])
         clips, queries, sketches, reorderings = vectors.split([len(group) for group in groups])
         ranks = []
         for (example, _), similarity in zip(self.asked, queries @ clips.T, strict=True):

@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 import random
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 
 from scrubline.domain.errors import FormatError, ModelError
 from scrubline.domain.material import Example, Material
 from scrubline.domain.plan import Edit, Plan, plain_words
 from scrubline.domain.spans import Entry
 from scrubline.domain.twin import Twin
-from scrubline.domain.twin_reading import AFTER, BEFORE, Piece, Reading, read_plan, read_twin, spread, worded
+from scrubline.domain.twin_reading import (
+    AFTER,
+    BEFORE,
+    THROUGHOUT,
+    Piece,
+    Reading,
+    read_plan,
+    read_twin,
+    spread,
+    worded,
+)
 from scrubline.jobs.progress import Meter, Report
 from scrubline.search.dialogue import apply_turn
 from scrubline.search.language import LIBRARY_WIDE, Language
 
 MOST_IN_SKETCH = 4
+SKETCH_DROPOUT = 0.3
+TRIES = 10
 WILD_SHARE = 0.15
 """How often a made-up twin is as wrong about a thing as the small planner can be."""
 _SHAPES = {("",): 4, ("", ""): 1, (AFTER,): 2, (BEFORE,): 2, ("", AFTER): 1, ("", BEFORE): 1, (AFTER, BEFORE): 1}
@@ -61,7 +73,7 @@ def made_up(clip: Reading, wordings: Mapping[Entry, Sequence[str]], rng: random.
         pieces = [piece for piece in clip if piece.side == side] or clip
         piece = rng.choices(pieces, [piece.weight for piece in pieces])[0]
         patterns = [one for one in piece.entry.patterns() if one.action or not piece.entry.action]
-        wanted.append(piece._replace(entry=rng.choice(patterns), weight=1, place=0))
+        wanted.append(piece._replace(entry=rng.choice(patterns), weight=1, place=THROUGHOUT))
     imagined = []
     for piece in wanted:
         words = rng.choice([piece.entry.text, *wordings.get(piece.entry, ())])
@@ -71,39 +83,36 @@ def made_up(clip: Reading, wordings: Mapping[Entry, Sequence[str]], rng: random.
 
 
 def sketched(twin: Twin, rng: random.Random) -> tuple[Reading, Reading] | None:
-    """A few of the twin's actions in their order, without times; and a reordering of the twin that changes that order.
+    """The twin shortened to a few intervals, masked and without times; and the whole twin with those in another order.
 
-    None where there is no such reordering: every one then leaves the twin as it is, or is as right as the twin.
+    None where there is no such order: every permutation then leaves the twin as it is, or is as right as the twin.
     """
-    places = _places(read_twin(twin))
-    entries = list(places)
-    rng.shuffle(entries)
-    apart = list({places[entry]: entry for entry in entries}.values())
-    if len(apart) < 2:
-        return None
-    chosen = sorted(rng.sample(apart, rng.randint(2, min(MOST_IN_SKETCH, len(apart)))), key=places.__getitem__)
-    for _ in range(10):
-        reordered = read_twin(permuted(twin, rng))
-        if sorted(chosen, key=_places(reordered).__getitem__) != chosen:
-            return tuple(Piece(one, 1, at) for one, at in zip(chosen, spread(len(chosen)), strict=True)), reordered
+    count = len(twin.intervals)
+    parts = min(MOST_IN_SKETCH, count)
+    chosen = [rng.randrange(part * count // parts, (part + 1) * count // parts) for part in range(parts)]
+    masked = field_dropout(SKETCH_DROPOUT, rng)
+    pieces = {n: masked(tuple(Piece(action.entry) for action in twin.intervals[n].actions)) for n in chosen}
+    told = {n: {piece.entry for piece in pieces[n] if piece.text} for n in chosen}
+    for _ in range(TRIES):
+        order = rng.sample(range(count), count)
+        if [told[n] for n in order if n in told] != [told[n] for n in chosen] and (
+            reordered := read_twin(permuted(twin, order))
+        ) != read_twin(twin):
+            throughout = set.intersection(*told.values())
+            rows = zip(chosen, spread(parts), strict=True)
+            return tuple(Piece(entry, 1, at) for n, at in rows for entry in sorted(told[n] - throughout)), reordered
     return None
 
 
-def permuted(twin: Twin, rng: random.Random) -> Twin:
+def permuted(twin: Twin, order: Sequence[int]) -> Twin:
     intervals, start = [], twin.start_us
-    for interval in rng.sample(twin.intervals, len(twin.intervals)):
+    for interval in (twin.intervals[n] for n in order):
         intervals.append(replace(interval, start_us=start, end_us=start + interval.end_us - interval.start_us))
         start = intervals[-1].end_us
     return replace(twin, intervals=tuple(intervals))
 
 
-def _places(reading: Reading) -> dict[Entry, float]:
-    """Where each action is, on average."""
-    runs: dict[Entry, list[Piece]] = defaultdict(list)
-    for piece in reading:
-        if not piece.entry.label:
-            runs[piece.entry].append(piece)
-    return {
-        entry: round(sum(run.place * run.weight for run in own) / sum(run.weight for run in own), 6)
-        for entry, own in runs.items()
-    }
+def field_dropout(share: float, rng: random.Random) -> Callable[[Reading], Reading]:
+    """Empties each field of each entry with this probability, the same way wherever the entry comes."""
+    masked = cache(lambda entry: Entry(*("" if rng.random() < share else name for name in entry)))
+    return lambda reading: tuple(piece._replace(entry=masked(piece.entry)) for piece in reading)

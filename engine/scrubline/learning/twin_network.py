@@ -17,7 +17,7 @@ from scrubline.learning.loop import device, fast_dtype
 from scrubline.models.fetch import WEIGHTS
 from scrubline.models.networks import load_text_encoder, mean_direction
 from scrubline.models.packs import ModelPack
-from scrubline.models.text import TextTokenizer, Window, padded, turns
+from scrubline.models.text import TextTokenizer, Window, padded, shifts
 
 BATCH = 64
 MOST_KEPT = 50_000
@@ -38,7 +38,7 @@ class TwinNetwork(nn.Module):
         for layer in self._top:
             layer.requires_grad_(True)
         self._tokenize = TextTokenizer(self.folder)
-        self._turns = torch.from_numpy(turns(self.encoder.config.hidden_size)).to(device())
+        self._shifts = torch.from_numpy(shifts(self.encoder.config.hidden_size)).to(device())
         self._kept: dict[Window, tuple[Tensor, Tensor]] = {}
 
     def train(self, mode: bool = True) -> TwinNetwork:
@@ -63,7 +63,7 @@ class TwinNetwork(nn.Module):
         with torch.autocast(device(), enabled=False):
             both = torch.cat(now).float(), torch.stack([self._kept[window][1] for window in windows])
             mixing = torch.from_numpy(mix).to(device())
-            trained, first = (nn.functional.normalize((mixing @ one @ self._turns).sum(0), dim=-1) for one in both)
+            trained, first = (nn.functional.normalize((mixing @ one @ self._shifts).sum(0), dim=-1) for one in both)
         return trained, first
 
     @torch.no_grad()
