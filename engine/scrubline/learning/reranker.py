@@ -41,8 +41,9 @@ CONVERSATIONS, NEGATIVES = 48, 23
 EPOCHS, LEAST_STEPS, MOST_STEPS = 16, 100, 5000
 STAGE_TWO_STEPS = 2
 """For each step of stage I. They cost a fifth as much."""
-LEARNING_RATE = 3e-3
-DROPOUT = 0.1
+LEARNING_RATES = 2e-3, 6e-3
+DROPOUTS = 0.1, 0.3
+"""Of each stage. What is dropped is parts of the questions' vectors."""
 BLIND = 0.3
 """How often a case is shown without its picture, so that cases which have none can be read."""
 LABELLED = 3
@@ -129,14 +130,15 @@ def fit_stage_one(
             ]
             for lesson, asked in zip(batch, titles, strict=False)
         ]
-        questions = model.question(_noisy(lessons.embed([" ".join(lesson.example.turns) for lesson in batch])))
-        cosines = questions @ _encode(model, lessons, places, chance).T
+        cosines = _questions(model, lessons, batch, DROPOUTS[0]) @ _encode(model, lessons, places, chance).T
         sharpness = model.weights["sharpness"].exp().clamp(max=100)  # 1 / temperature
         return contrastive_loss(cosines * sharpness, _tensor(also_right), both_ways)
 
     weights = _initial(lessons.config, lessons, seed)
     trained = [name for name in weights if not name.startswith(_STAGE_TWO)]
-    return _fit(report, lessons.config, weights, trained, loss, _steps(lessons, steps), checkpoint, seed)
+    return _fit(
+        report, lessons.config, weights, trained, loss, _steps(lessons, steps), LEARNING_RATES[0], checkpoint, seed
+    )
 
 
 def fit_stage_two(
@@ -169,9 +171,10 @@ def fit_stage_two(
             padding.append([False] * (1 + len(drawn)) + [True] * missing)
             turns.append(lessons.embed([*said[:1] * (longest - len(said)), *said]))
         moments = _tensor(candidates)
-        questions = model.question(_noisy(lessons.embed([" ".join(lesson.example.turns) for lesson in batch])))
+        questions = _questions(model, lessons, batch, DROPOUTS[1])
         shares = _tensor([shares_of(len(lesson.example.turns), longest) for lesson in batch]).float()
-        logits = model.score(model.fuse(_noisy(turns), shares), moments, (moments @ questions[..., None])[..., 0])
+        fused = model.fuse(functional.dropout(_tensor(turns), DROPOUTS[1]), shares)
+        logits = model.score(fused, moments, (moments @ questions[..., None])[..., 0])
         return ranking_loss(logits, _tensor(padding))
 
     config = lessons.config.model_copy(update={"fusion": fusion})
@@ -179,7 +182,8 @@ def fit_stage_two(
     trained = [name for name in weights if name.startswith(_STAGE_TWO)]
     weights |= {name: torch.tensor(own) for name, own in first.weights.items() if name not in trained}
     weights |= {name: weights[name.replace("turn", "adapter")].clone() for name in trained if name.startswith("turn")}
-    return _fit(report, config, weights, trained, loss, STAGE_TWO_STEPS * _steps(lessons, steps), checkpoint, seed)
+    steps = STAGE_TWO_STEPS * _steps(lessons, steps)
+    return _fit(report, config, weights, trained, loss, steps, LEARNING_RATES[1], checkpoint, seed)
 
 
 def _fit(
@@ -189,6 +193,7 @@ def _fit(
     trained: Sequence[str],
     loss: Callable[[Reranker, random.Random], Tensor],
     steps: int,
+    learning_rate: float,
     checkpoint: Path | None,
     seed: int,
 ) -> Reranker:
@@ -201,7 +206,7 @@ def _fit(
         with torch.autocast(device(), enabled=False):  # Casting costs more than it saves on matrices this small.
             return loss(model, chance)
 
-    train(parameters, loss_at, steps, LEARNING_RATE, checkpoint, report, seed=seed)
+    train(parameters, loss_at, steps, learning_rate, checkpoint, report, seed=seed)
     return Reranker(config, {name: own.detach().cpu().contiguous().numpy() for name, own in parameters.items()})
 
 
@@ -250,5 +255,7 @@ def _tensor(values: object) -> Tensor:
     return torch.from_numpy(np.array(values)).to(device())
 
 
-def _noisy(vectors: object) -> Tensor:
-    return functional.dropout(_tensor(vectors), DROPOUT)
+def _questions(model: Reranker, lessons: Lessons, batch: Sequence[Lesson], dropout: float) -> Tensor:
+    joined = lessons.embed([" ".join(lesson.example.turns) for lesson in batch])
+    vectors: Tensor = model.question(functional.dropout(_tensor(joined), dropout))
+    return vectors

@@ -65,7 +65,7 @@ def prepare(
     examples = [*material.examples, *tests]
     asked = set[str]().union(*(example.case_ids for example in examples))
     boards = {
-        id_: Storyboard(one.case, one.twins, one.passages, frames and read_pictures(one.case, frames, features))
+        id_: Storyboard(one.case, one.twins, one.passages, read_pictures(one.case, frames, features))
         for id_, one in material.cases.items()
         if id_ in asked or tests
     }

@@ -51,13 +51,13 @@ class Config(BaseModel, frozen=True):
     layers: int = 6
     heads: int = 8
     fusion: Fusion = Fusion.FULL
-    weight: float = Field(0.05, ge=0, le=1)
+    weight: float = Field(default=0.05, ge=0, le=1)
     """What stage II's certainty adds to a hit's score in search (docs/reranker.md)."""
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        """A matrix is (outputs, inputs), and has a bias."""
+        """A matrix is (outputs, inputs)."""
         d, text = self.width, self.text_width
-        matrices = {"words": (d, text), "places": (d, PLACES), "looks": (d, self.frames_width or 1)}
+        matrices = {"words": (d, text), "places": (d, PLACES)}
         matrices |= dict.fromkeys(("before", "within", "after"), (d, 4 * d))
         for n in range(self.layers):
             matrices |= {f"qkv{n}": (3 * d, d), f"mix{n}": (d, d), f"conv{n}": (d, 3 * d)}
@@ -67,7 +67,8 @@ class Config(BaseModel, frozen=True):
         matrices |= {"fusion_in": (4 * d, 4 * d if self.fusion == Fusion.FULL else d), "fusion_out": (d, 4 * d)}
         matrices |= {"cross_in": (2 * d, 3 * d), "cross_out": (1, 2 * d)}
         biases = {f"{name}_bias": shape[:1] for name, shape in matrices.items()}
-        return {**matrices, **biases, "positions": (FRAMES, d), "sharpness": (1,), "trust": (2,)}
+        rest = {"looks": (d, self.frames_width or 1), "positions": (FRAMES, d), "sharpness": (1,), "trust": (2,)}
+        return {**matrices, **biases, **rest}
 
 
 class Frames(NamedTuple):
@@ -146,8 +147,8 @@ class Reranker:
         said = ops.join([words[:, :, :3], words[:, :, 3:].mean(2)[:, :, None]], 2).reshape(len(words), FRAMES, -1)
         sides = {"before": said[:, :AROUND], "within": said[:, AROUND:-AROUND], "after": said[:, -AROUND:]}
         x = ops.join([self._linear(name, side) for name, side in sides.items()], 1) + self.weights["positions"]
-        if self.config.frames_key:
-            x = x + ops.take(self._linear("looks", frames.looks), frames.seen)
+        if self.config.frames_key and len(frames.looks) > 1:
+            x = x + ops.take(frames.looks @ self.weights["looks"].T, frames.seen)
         return x + (ops.take(texts, frames.titles) + self._linear("places", frames.places))[:, None]
 
     def _attention(self, n: int, h: Array) -> Array:

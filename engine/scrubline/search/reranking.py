@@ -141,7 +141,7 @@ class Reranking:
         return {case.id: self._kept(case, revision) for case in islice(present, CASES_READ_WHOLE)}
 
     def _read(self, case: Case) -> _Read:
-        pictures = self._frames and read_pictures(case, self._frames, self._features)
+        pictures = read_pictures(case, self._frames, self._features)
         return _Read(Storyboard(case, self._store.twins(case.id), self._store.passages_of([case.id]), pictures))
 
     def _vectors(self, read: _Read, shots: Sequence[Shot]) -> Vectors:

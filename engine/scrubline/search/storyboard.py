@@ -44,22 +44,22 @@ class Shot(NamedTuple):
     kind: Kind
     title: str = ""
     number: int = 0
-    count: int = 1
+    total: int = 1
     """It is occurrence `number`, from 0, of this many with its title."""
     longest: bool = True
     shortest: bool = True
 
     def places(self, duration_us: int) -> list[float]:
         start, end = self.moment.range
-        left = self.count - 1 - self.number
+        left = self.total - 1 - self.number
         return [
             *(self.kind == kind for kind in Kind),
             *(self.number == n for n in range(5)),
             *(left == n for n in range(3)),
             self.longest,
             self.shortest,
-            self.count == 1,
-            math.log(self.count) / 2,
+            self.total == 1,
+            math.log(self.total) / 2,
             math.log1p((end - start) / SECOND) / 4,
             start / max(1, duration_us),
             end / max(1, duration_us),
@@ -71,11 +71,11 @@ class Pictures(NamedTuple):
     vectors: NDArray[np.float16]
 
 
-def read_pictures(case: Case, frames: ModelPack, features: Path) -> Pictures | None:
+def read_pictures(case: Case, frames: ModelPack | None, features: Path) -> Pictures | None:
     """What analysis has cached, thinned. None unless all of the case's video is there."""
     times_us, vectors = [], []
     for part, start_us in case.part_starts:
-        if not (looks := read_looks(part, frames, features)):
+        if not frames or not (looks := read_looks(part, frames, features)):
             return None
         times_us.append(start_us + looks.step_us * np.arange(len(looks.vectors), dtype=np.int64))
         vectors.append(looks.vectors.astype(np.float16))
@@ -91,7 +91,8 @@ class Storyboard:
     ) -> None:
         self.case, self.pictures = case, pictures
         stretches: dict[tuple[Kind, str], list[Range]] = defaultdict(list)
-        names, rows = cache(_names), defaultdict[str, int](lambda: len(rows), {"": 0})
+        names = cache(_names)
+        rows: dict[str, int] = defaultdict(lambda: len(rows), {"": 0})
         shown = [(0, 0, *[0] * SLOTS)]
         for twin in twins:
             stretches[Kind.PHASE, twin.phase or ""].append((twin.start_us, twin.end_us))
