@@ -26,7 +26,7 @@ STRETCH = 6
 """The clips of a case that one step asks about lie in a row, so that they share their neighbours."""
 FAR_CLIPS = 4
 MADE_UP_PER_CLIP = 3
-DRAFTS_PER_CASE = 3
+QUERIES_PER_STRETCH = 3
 MOST_PLANNED = 1000
 
 
@@ -114,7 +114,7 @@ class Lessons:
         first = max(0, min(centre - STRETCH // 2, len(clips) - STRETCH))
         stretch = range(first, min(first + STRETCH, len(clips)))
         here = [one for one in self._asked[case_id] if one.row in stretch]
-        asked = asked + rng.sample(here, min(DRAFTS_PER_CASE, len(here)))
+        asked = asked + rng.sample(here, min(QUERIES_PER_STRETCH, len(here)))
         refused = [_rows_in(clips, one.example.not_relevant)[:FAR_CLIPS] for one in asked]
         rows = {*range(max(0, first - NEIGHBOURS), min(stretch.stop + NEIGHBOURS, len(clips)))}
         rows = rows.union(rng.sample(range(len(clips)), min(FAR_CLIPS, len(clips))), *refused)
@@ -146,10 +146,9 @@ class Lessons:
 
     def _best_clip(self, example: Example) -> tuple[str, int] | None:
         shared = {
-            (answer.case_id, row): _shared(clip.place, answer)
-            for answer in example.answers
-            if answer.case_id in self._cases
-            for row, clip in enumerate(self.clips(answer.case_id))
+            (case_id, row): sum(_shared(clip.place, answer) for answer in example.answers)
+            for case_id in sorted(example.case_ids.intersection(self._cases))
+            for row, clip in enumerate(self.clips(case_id))
         }
         return max(shared, key=shared.__getitem__) if any(shared.values()) else None
 
