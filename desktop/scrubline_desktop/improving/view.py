@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtWidgets import QFrame, QWidget
 
 from scrubline.domain.captions import counted, sentence_case
-from scrubline.domain.improvement import Improvement, Outlook
+from scrubline.domain.improvement import Improvement, Outlook, Run
 from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.labelling.parts import MARGINS, View, with_key
 from scrubline_desktop.labelling.session import Labelling
@@ -13,8 +13,8 @@ from scrubline_desktop.widgets.basics import Glyph, Item, Line, ProgressLine, Te
 
 _HOW = (
     "New models are trained on this computer, and replace the present ones only if the whole search does better on "
-    "cases that they have not seen. You can go on working meanwhile. They derive from your cases, and stay in this "
-    "library."
+    "cases that they have not seen. You can go on working meanwhile. The models derive from patient data, and stay in "
+    "this library."
 )
 _STOPPED = "It was stopped, and carries on from there unless its labels or cases have changed."
 
@@ -26,7 +26,8 @@ class ImproveView(View):
         super().__init__(labelling)
         self._improving = improving = labelling.improving
         self.outlook: Outlook | None = None
-        self._set_id = improving.models.unfinished.set_id if improving.models.unfinished else None
+        self._set_id: str | None = None
+        self._unfinished: Run | None = None
         self._offered: list[str | None] = []
         self.source = Chooser("What to learn from", self._choose, 16)
         self.run = self._key_button("Improve search", "R", lambda: improving.start(self._set_id), "primary")
@@ -63,6 +64,9 @@ class ImproveView(View):
 
     def _show(self) -> None:
         models, running, sets = self._improving.models, self._improving.running, self._labelling.sets
+        if models.unfinished and models.unfinished != self._unfinished:
+            self._unfinished, self._set_id = models.unfinished, models.unfinished.set_id
+            self.refresh()
         self._offered = [None, *(one.id for one in sets)]
         chosen = self._offered.index(self._set_id) if self._set_id in self._offered else -1
         self.source.offer(["From every set", *(f"From {one.name}" for one in sets)], chosen)
@@ -97,7 +101,10 @@ def _material(outlook: Outlook) -> QFrame:
         "Held out to choose a model": outlook.validation,
         "Held out to test it": outlook.test,
     }
-    figures = [_figure(f"{one.queries:,}", name, f"on {counted(one.cases, 'case')}") for name, one in shares.items()]
+    figures = [
+        _figure(f"{one.queries:,}", name, f"on {counted(one.cases, 'case')}" * bool(one.cases))
+        for name, one in shares.items()
+    ]
     lacking = [_said("info", "warning", f"{sentence_case(outlook.lacking)}.")] if outlook.lacking else []
     return _card(Text("What it would learn from", "heading"), row(*figures, None, spacing=48), *lacking)
 

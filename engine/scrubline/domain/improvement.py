@@ -73,7 +73,7 @@ class Improvement:
 
     @property
     def basis(self) -> str:
-        choice = "; ".join(f"{recipe}, {score.reciprocal_rank:.2f}" for recipe, score in self.tried.items())
+        choice = "; ".join(f"{recipe}, {score.reciprocal_rank:.3f}" for recipe, score in self.tried.items())
         return (
             f"Tested on {self.test.text} that it had not seen. It learned from {self.labelled.text}, and from "
             f"{counted(self.drafted.queries, 'draft')} over {counted(self.drafted.cases, 'case')}."

@@ -28,7 +28,6 @@ class Trial:
     def __init__(self, engine: SearchEngine, stand_ins: Scope, report: Report, cancel: threading.Event | None) -> None:
         self._engine, self._stand_ins, self._report, self._cancel = engine, stand_ins, report, cancel
         self._ranks: dict[tuple[Models, Example], float] = {}
-        engine.language._worker.run(_give_way, report, cancel)
 
     def score(self, models: Models, queries: ByCase, stage: str) -> Score:
         return Score.of([*chain(*self._ranked(models, queries, stage))])
@@ -43,6 +42,7 @@ class Trial:
         if waiting := [one for one in chain(*queries.values()) if (models, one) not in self._ranks]:
             meter = Meter(self._report, stage, len(waiting))
             self._engine.use(*models)
+            self._engine.language._worker.run(_give_way, self._report, self._cancel)
             for done, one in enumerate(waiting, 1):
                 results = converse(self._engine, one.turns, self._scope(one), Watch(cancel=self._cancel))
                 self._ranks[models, one] = rank_of(results, one.answers)

@@ -15,7 +15,7 @@ from scrubline.domain.improvement import Share
 from scrubline.domain.material import Example
 
 LEAST_TEST = Share(queries=20, cases=3)
-MOST_ASKED = {Split.VALIDATION: 150, Split.TEST: 300}
+MOST_QUERIES = {Split.TRAIN: 3000, Split.VALIDATION: 150, Split.TEST: 300}
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ def divide(labelled: Sequence[Labelled], earlier: Mapping[str, Split]) -> Divisi
         case_id = max(sorted(one.example.case_ids), key=lambda case_id: list(Split).index(splits[case_id]))
         if one.own_words or splits[case_id] == Split.TRAIN:
             by_split[splits[case_id]].append((case_id, one.example))
-    validation, test = (_by_case(by_split[split], most) for split, most in MOST_ASKED.items())
+    training, validation, test = (_by_case(by_split[split], MOST_QUERIES[split]) for split in Split)
     lacking = _lacking(share_of(test), Share(len(fair), len(dealt)), len(labelled) > len(fair))
-    return Division(splits, [example for _, example in by_split[Split.TRAIN]], validation, test, lacking)
+    return Division(splits, [*chain(*training.values())], validation, test, lacking)
 
 
 def share_of(queries: Mapping[str, Sequence[Example]]) -> Share:

@@ -74,12 +74,13 @@ class Studying(Drafting):
         report: Report = ignore_progress,
         cancel: threading.Event | None = None,
     ) -> Material:
-        examples, meter = list(labelled), Meter(report, "Drafting queries", len(cases))
-        for done, case in enumerate(cases if drafts_per_case else (), 1):
-            drafts = self._drafts(case, None, drafts_per_case, 0, cancel)
+        studied, examples, meter = {}, list(labelled), Meter(report, "Drafting queries", len(cases))
+        for done, case in enumerate(cases, 1):
+            studied[case.id] = self._studied(case)
+            drafts = self._drafts(case, None, drafts_per_case, 0, cancel) if drafts_per_case else []
             examples += [Example(one.turns, one.kind, one.case_id, one.answers, drafted=True) for one in drafts]
             meter.reach(done)
-        return Material({case.id: self._studied(case) for case in cases}, tuple(examples))
+        return Material(studied, tuple(examples))
 
     def _studied(self, case: Case) -> Studied:
         twins, passages = self._derived.twins(case.id), self._derived.passages_of([case.id])
