@@ -147,8 +147,7 @@ def test_a_stopped_run_is_kept_until_its_material_changes(library, tmp_path, mod
     stop_at_training(library)
     assert checkpoint.exists()
     assert library.search_models().unfinished
-    library.remove(cases[:4])
-    label_cases(library, tmp_path, "later")
+    label_cases(library, tmp_path, "later", count=2)
     stop_at_training(library)
     assert not checkpoint.exists()
 
