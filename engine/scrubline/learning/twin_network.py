@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -20,8 +19,7 @@ from scrubline.models.networks import load_text_encoder, mean_direction
 from scrubline.models.packs import ModelPack
 from scrubline.models.text import TextTokenizer, Window, padded, shifts
 
-BATCH = 128
-MOST_PADDING = 1.4
+BATCH = 64
 MOST_KEPT = 50_000
 """Windows whose lower states are kept: about 10 kB each."""
 
@@ -80,12 +78,9 @@ class TwinNetwork(nn.Module):
 
 
 def _batches(windows: Sequence[Window]) -> Iterator[tuple[Sequence[Window], Tensor, Tensor]]:
-    """`windows` come shortest first. Most are a few tokens, and must not be padded to the length of a question."""
-    start = 0
-    while start < len(windows):
-        end = bisect_right(windows, MOST_PADDING * len(windows[start]), start, key=len)
-        batch = windows[start : min(end, start + BATCH)]
-        start += len(batch)
+    """Of one size: a CPU compiles a kernel for each new shape, which costs more than padding does."""
+    for start in range(0, len(windows), BATCH):
+        batch = windows[start : start + BATCH]
         tokens, mask = (torch.from_numpy(array).to(device()) for array in padded(batch).values())
         yield batch, tokens, mask
 
