@@ -63,12 +63,12 @@ def fit(
         seen = dict.fromkeys(piece.text for twin in batch.real for piece in twin if piece.text == piece.entry.text)
         phrases = [plain(text) for text in (*words, *labels, *seen)]
         now, before = network([*batch.imagined, *batch.real, *phrases])
-        imagined, real, said = now.split([len(batch.imagined), len(batch.real), len(phrases)])
+        imagined, real, said = torch.split(now, [len(batch.imagined), len(batch.real), len(phrases)])
         with torch.autocast(now.device.type, enabled=False):
             loss = twin_loss(imagined, real, batch.positives, batch.negatives)
             if network.grounds:
                 # Search's thresholds are tuned to where the base puts words and labels, so they stay there.
-                return loss + KEEPING_WEIGHT * (1 - (said * before[-len(phrases) :]).sum(1)).mean()
+                return loss + KEEPING_WEIGHT * (1 - torch.cosine_similarity(said, before[-len(phrases) :])).mean()
             others = [[n for n, other in enumerate(labels) if other != label] for label in labels]
             return loss + twin_loss(said[: len(words)], said[len(words) :], range(len(words)), others)
 

@@ -54,7 +54,7 @@ class Exam:
         ]
         readings = [reading for group in groups for reading in group]
         vectors = torch.cat([network(readings[n : n + AT_ONCE])[0] for n in range(0, len(readings), AT_ONCE)])
-        clips, queries, sketches, reorderings = vectors.split([len(group) for group in groups])
+        clips, queries, sketches, reorderings = torch.split(vectors, [len(group) for group in groups])
         ranks = []
         for (example, _), similarity in zip(self.asked, queries @ clips.T, strict=True):
             places = [self.clips[row].place for row in similarity.argsort(descending=True, stable=True).tolist()]
