@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from torch import Tensor
 from torch.nn import functional
 
@@ -71,12 +71,12 @@ def train_reranker(
     if not (first := work / f"{run}.safetensors").exists():
         weights = fit_stage_one(report, lessons, steps, checkpoint=work / f"{run}-1.pt").weights
         with whole_file(first) as partial:
-            save_file(dict(weights), partial)
+            partial.write_bytes(save(dict(weights)))
     model = fit_stage_two(report, lessons, Reranker(lessons.config, load_file(first)), steps, work / f"{run}-2.pt")
 
     out.mkdir(exist_ok=True)
     (out / MANIFEST).unlink(missing_ok=True)
-    save_file(dict(model.weights), out / WEIGHTS)
+    (out / WEIGHTS).write_bytes(save(dict(model.weights)))
     (out / CONFIG).write_text(model.config.model_dump_json(indent=2), "utf-8")
     hashes = {name: sha256(out / name) for name in (CONFIG, WEIGHTS)}
     manifest = Manifest(source="DATR", licence="as its training data", sha256=hashes, width=model.config.width)

@@ -24,19 +24,20 @@ from scrubline.search.answers import Hit
 from scrubline.search.matching import Match
 from scrubline.search.ranking import LOOSE, MOST_HITS
 from scrubline.search.scoring import Embed
-from scrubline.search.similarity import CASES_READ_WHOLE
 from scrubline.search.storyboard import Shot, Storyboard, read_pictures
 from scrubline.store.cases import CaseStore
 from scrubline.store.database import text_key
 from scrubline.store.derived import DerivedStore
 from scrubline.store.text_index import VectorIndex, Vectors
 
+MOST_CASES = 4
+"""A question reads no more, which bounds its cost in a library of any size."""
 INDEXED = 32
 """Shots of each case. The index only chooses the cases, which are then read whole."""
 MOST_PROPOSED = 5
 INERTIA = 0.25
 """The pipeline's own order among equals counts too: this much certainty for the first, half for the second..."""
-_PROPOSING = 3
+_KEPT = 64
 _BATCH = 100
 
 
@@ -56,7 +57,7 @@ class Reranking:
             raise ModelError("the reranker was trained on another frame encoder; train it again")
         self._cases, self._store, self._features, self._embed = cases, store, cache / "features", embed
         self.index = VectorIndex(cache / f"moments-{pack.key}.hnsw", self._model.config.width)
-        self._kept = lru_cache(4 * CASES_READ_WHOLE)(lambda case, revision: self._read(case))
+        self._kept = lru_cache(_KEPT)(lambda case, revision: self._read(case))
         self._keys: dict[str, range] = {}
         self._listed_at = -1
 
@@ -99,14 +100,14 @@ class Reranking:
     def _proposed(self, turns: Vectors, scope: Sequence[str] | None, known: Sequence[Hit], score: float) -> list[Hit]:
         """Stage I's nearest moments, (5), that are not among `known`."""
         question = self._model.question(turns[-1])
-        if scope is None or len(scope) > CASES_READ_WHOLE:
+        if scope is None or len(scope) > MOST_CASES:
             # A question does not wait for the rest, which are left to the engine's warm-up.
-            for case in self.unindexed()[:CASES_READ_WHOLE]:
+            for case in self.unindexed()[:MOST_CASES]:
                 self.add(case)
             owners = {own[0]: id_ for id_ in scope or self._keys if (own := self._keys.get(id_))}
             among = None if scope is None else {key for first in owners for key in range(first, first + INDEXED)}
             nearest = (key - key % INDEXED for key in self.index.nearest(question, MOST_HITS, among))
-            scope = [owners[first] for first in dict.fromkeys(nearest) if first in owners][:_PROPOSING]
+            scope = [owners[first] for first in dict.fromkeys(nearest) if first in owners]
         found = [
             (float(cosine), shot, read.board.case)
             for read in self._read_some(scope).values()
@@ -135,10 +136,9 @@ class Reranking:
         return [self._model.config.weight * float(one) for one in certainties]
 
     def _read_some(self, case_ids: Sequence[str]) -> dict[str, _Read]:
-        """Only the first few cases, which bounds a question's cost in a library of any size."""
         cases, revision = self._cases.cases, self._cases.revision
         present = (cases[case_id] for case_id in dict.fromkeys(case_ids) if case_id in cases)
-        return {case.id: self._kept(case, revision) for case in islice(present, CASES_READ_WHOLE)}
+        return {case.id: self._kept(case, revision) for case in islice(present, MOST_CASES)}
 
     def _read(self, case: Case) -> _Read:
         pictures = read_pictures(case, self._frames, self._features)
