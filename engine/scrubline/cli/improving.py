@@ -59,7 +59,7 @@ def evaluate_reranker(options: Namespace) -> None:
 
 
 def _ablation(options: Namespace) -> Ablation:
-    return Ablation(options.seeds, options.folds, options.steps)
+    return Ablation(options.seeds, options.folds, options.steps, options.no_ablations)
 
 
 def _print_result(result: Improvement) -> None:

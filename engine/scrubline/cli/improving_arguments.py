@@ -31,6 +31,7 @@ def add_improving(
         added.add_argument("queries", type=Path, metavar="QUERIES.jsonl", help="queries with their answers")
         added.add_argument("--seeds", type=positive, default=3, metavar="N", help="default: 3")
         added.add_argument("--folds", type=positive, default=3, metavar="N", help="by case (default: 3)")
+        added.set_defaults(no_ablations=False)
         return added
 
     with_encoder = (
@@ -42,6 +43,7 @@ def add_improving(
         recipe("reranker", "RERANKER", "search's reranker"),
         ablation("reranker", "evaluate_reranker", "the reranker's ablations"),
     )
+    with_encoder[-1].add_argument("--no-ablations", action="store_true")
     for added in (*with_encoder, *without):
         added.add_argument("--steps", type=positive, metavar="N", help="instead of the recipe's own number")
     for added in with_encoder:

@@ -33,6 +33,8 @@ class Ablation:
     seeds: int = 3
     folds: int = 3
     steps: int | None = None
+    whole_only: bool = False
+    """The twin recipe is measured without its ablations."""
 
 
 class Models(NamedTuple):
@@ -80,7 +82,7 @@ def ablate_twin_encoder(
     _use_half_the_cores()
     from scrubline.learning import twin_eval
 
-    return twin_eval.ablate(report, material, tests, base, how.seeds, how.folds, how.steps)
+    return twin_eval.ablate(report, material, tests, base, how.seeds, how.folds, how.steps, how.whole_only)
 
 
 def ablate_reranker(

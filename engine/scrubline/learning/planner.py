@@ -27,6 +27,7 @@ BATCH = 16
 RANK = 16
 LEARNING_RATE = 1e-3
 FURTHER_LEARNING_RATE = 7e-4
+KEPT_SHARE = 0.35
 SWAP_SHARE = 0.35
 TYPO_SHARE = 0.04
 PASSES_BEFORE_REVISION = 3
@@ -53,8 +54,13 @@ def train_planner(out: Path, report: Report, steps: int = STEPS, *, further: boo
         # Only the plan is predicted, which spares most of the work of the vocabulary's matrix.
         return torch.nn.functional.cross_entropy(base.lm_head(states[in_plan]).float(), tokens[:, 1:][in_plan])
 
+    trained = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    firsts = [parameter.detach().clone() for parameter in trained]
     rate = FURTHER_LEARNING_RATE if further else LEARNING_RATE
     train(model, loss_at, steps, rate, out / "planner.checkpoint", report, made_from=fingerprint(batches))
+    if further:  # Two stopping places each get some turns wrong that the point between them gets right.
+        for parameter, first in zip(trained, firsts, strict=True):
+            parameter.data.lerp_(first, KEPT_SHARE)
     save_adapter(model, out)
 
 

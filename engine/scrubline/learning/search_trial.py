@@ -12,7 +12,6 @@ from scrubline.jobs.progress import Meter, Report
 from scrubline.learning.adoption import judge
 from scrubline.learning.jobs import Models
 from scrubline.learning.search_eval import converse, rank_of
-from scrubline.models.runtime import give_way
 from scrubline.search.engine import Scope, SearchEngine, Watch
 
 ByCase = Mapping[str, Sequence[Example]]
@@ -42,7 +41,7 @@ class Trial:
         if waiting := [one for one in chain(*queries.values()) if (models, one) not in self._ranks]:
             meter = Meter(self._report, stage, len(waiting))
             self._engine.use(*models)
-            self._engine.language._worker.run(_give_way, self._report, self._cancel)
+            self._engine.language.give_way()
             for done, one in enumerate(waiting, 1):
                 results = converse(self._engine, one.turns, self._scope(one), Watch(cancel=self._cancel))
                 self._ranks[models, one] = rank_of(results, one.answers)
@@ -53,10 +52,6 @@ class Trial:
         if example.case_id:
             return (example.case_id,)
         return self._stand_ins and tuple(sorted({*self._stand_ins, *example.case_ids}))
-
-
-def _give_way(report: Report) -> None:
-    give_way()
 
 
 def verdict(old: Sequence[Sequence[float]], new: Sequence[Sequence[float]]) -> tuple[bool, str]:

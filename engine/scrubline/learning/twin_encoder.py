@@ -20,7 +20,7 @@ from scrubline.models.fetch import WEIGHTS, write_pack
 from scrubline.models.packs import MANIFEST, Manifest, ModelPack, sha256
 from scrubline.models.text import plain
 
-LEAST_STEPS = 100
+LEAST_STEPS = 250
 STEPS_PER_QUERY = 2
 LEARNING_RATE = 5e-4
 TEMPERATURE = 0.07

@@ -72,6 +72,7 @@ def ablate(
     seeds: int,
     folds: int,
     steps: int | None = None,
+    whole_only: bool = False,
 ) -> str:
     """Queries with no answer are left out, since matching alone always gives one."""
     if seeds < 1 or not 2 <= folds <= len(material.cases):
@@ -88,14 +89,15 @@ def ablate(
         outcomes[name][seed][1].extend(told)
         network.forget()
 
-    meter, done = Meter(report, "Training and testing", folds * seeds * len(RECIPES)), 0
+    recipes = [*RECIPES.items()][: 1 if whole_only else None]
+    meter, done = Meter(report, "Training and testing", folds * seeds * len(recipes)), 0
     for left_out in material.folds(folds):
         exam = Exam(material, left_out, asked)
         if not exam.clips:
             raise LibraryError("a fold has no labelled clip; label more cases, or use fewer folds")
         lessons = Lessons(ignore_progress, material.only(material.cases.keys() - left_out))
         record(UNTRAINED, 0, exam)
-        for name, recipe in RECIPES.items():
+        for name, recipe in recipes:
             for seed in range(seeds):
                 fit(ignore_progress, network, lessons, recipe, steps, seed)
                 record(name, seed, exam)

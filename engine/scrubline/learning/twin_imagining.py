@@ -113,6 +113,14 @@ def permuted(twin: Twin, order: Sequence[int]) -> Twin:
 
 
 def field_dropout(share: float, rng: random.Random) -> Callable[[Reading], Reading]:
-    """Empties each field of each entry with this probability, the same way wherever the entry comes."""
-    masked = cache(lambda entry: Entry(*("" if rng.random() < share else name for name in entry)))
+    """Empties each field of each entry with this probability, the same way wherever the entry comes.
+
+    An entry that would lose every field keeps them: a clip without the very thing that was asked for is no positive.
+    """
+
+    @cache
+    def masked(entry: Entry) -> Entry:
+        left = Entry(*("" if rng.random() < share else name for name in entry))
+        return left if left.text else entry
+
     return lambda reading: tuple(piece._replace(entry=masked(piece.entry)) for piece in reading)

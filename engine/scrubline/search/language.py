@@ -14,8 +14,9 @@ from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.models.planner import NO_REVISION, LanguageModel, plan_prompt, revision_prompt
+from scrubline.models.runtime import give_way
 from scrubline.models.text import TextEncoder
-from scrubline.search.tidying import tidied
+from scrubline.search.tidying import is_cued, tidied
 
 if TYPE_CHECKING:
     from scrubline.store.text_index import Vectors
@@ -53,6 +54,9 @@ class Language:
     def embed(self, texts: Sequence[str]) -> Vectors:
         return self._worker.run(_embed, ignore_progress, self.cancel, self.text or open_pack(Role.TEXT), texts)
 
+    def give_way(self) -> None:
+        self._worker.run(_give_way, ignore_progress, self.cancel)
+
     def close(self) -> None:
         self._worker.close()
 
@@ -61,15 +65,16 @@ class Language:
 
 
 def grammar(words: str) -> str:
-    """GBNF for a plan whose quotations are consecutive words of this turn."""
+    """GBNF for a plan whose quotations are consecutive words of this turn, and that asks only what they could."""
     tokens = words.split()
+    relations = [relation for relation in Relation if relation != Relation.BETWEEN and is_cued(relation, words)]
     rules = {
         "root": f'"{Edit.NONE}" | edit " " ref link{{0,{MOST_LINKS}}} (" in [" quote "]")?',
         "edit": " | ".join(f'"{edit}"' for edit in Edit if edit != Edit.NONE),
         "link": f'" " relation " " ref | " {Relation.BETWEEN} " ref " and " ref',
-        "relation": " | ".join(f'"{relation}"' for relation in Relation if relation != Relation.BETWEEN),
+        "relation": " | ".join(f'"{relation}"' for relation in relations),
         "ref": '(selector " ")? ("any" | "that" | "[" quote " = " twin "]")',
-        "selector": " | ".join(f'"{selector}"' for selector in Selector),
+        "selector": " | ".join(f'"{selector}"' for selector in Selector if is_cued(selector, words)),
         "twin": 'name | name? "/" name? "/" name?',
         "name": "[a-z0-9] [a-z0-9 '-]{0,45}",
         "quote": " | ".join(f"from{n}" for n, token in enumerate(tokens) if token not in ",?"),
@@ -82,6 +87,10 @@ def grammar(words: str) -> str:
 
 _language_model = cache(LanguageModel)
 _text_encoder = lru_cache(1)(TextEncoder)
+
+
+def _give_way(report: Report) -> None:
+    give_way()
 
 
 def _write(report: Report, pack: ModelPack, prompt: str, rules: str) -> str:

@@ -71,7 +71,9 @@ def relate(
         return _within(targets, [(0, own[0].start_us)], own[:1]) or before_some
     if relation == Relation.AFTER:
         # People say "after" of a long stretch's start, too.
-        begun = [found for found in targets if own[0].start_us < found.episode.start_us and own[0].track == Track.PHASES]
+        begun = [
+            found for found in targets if own[0].start_us < found.episode.start_us and own[0].track == Track.PHASES
+        ]
         return _within(targets, [(own[0].end_us, 2**62)], own[:1]) or [_doubted(f, 1) for f in _during(begun, own[:1])]
     if relation == Relation.BETWEEN:
         return [found for gap in gaps(own, anchors[1]) for found in _within(targets, [gap.episode.range], gap.anchors)]

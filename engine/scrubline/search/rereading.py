@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from scrubline.domain.plan import CAUSAL, Link, Mention, Plan, Ref, Relation, Selector, plain_words
+from scrubline.domain.plan import CAUSAL, Edit, Link, Mention, Plan, Ref, Relation, Selector, plain_words
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.grounding import Grounding
@@ -13,6 +13,8 @@ from scrubline.search.lexicon import shipped_lexicon
 
 CONVINCING = 0.62
 """What words that the planner left out must score to become the target."""
+
+_STEPS = ([Relation.NEXT], [Relation.PREVIOUS])
 
 Ground = Callable[[tuple[Mention, ...]], Grounding]
 
@@ -47,6 +49,10 @@ def second_thought(plan: Plan, topic: str, grounds: Sequence[Ground]) -> Plan | 
     # A question that sounds causal may only describe a step by what it is for.
     if any(link.relation in CAUSAL for link in plan.links) and not any(ref.is_last_answer for ref in plan.refs()):
         return replace(plan, target=Ref((Mention(plain_words(topic)),)), links=())
+
+    # Where there is no other of its kind, "the next one" is the next step.
+    if plan.edit != Edit.MOVE and target.mentions and [link.relation for link in plan.links] in _STEPS:
+        return replace(plan, target=Ref()) if plan.links[0].anchors[0].pinned else None
 
     def inside_a_phase(mentions: tuple[Mention, ...], ref: Ref) -> Plan | None:
         best = [reading for ground in grounds for reading in ground(mentions).readings[:1]]

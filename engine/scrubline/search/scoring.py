@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +69,15 @@ class Scorer:
         self._fields = [[term[field] == term.text for term in terms] for field in (1, 2, 3)]
 
     def fit(self, mention: Mention) -> Fit:
+        """Words that the plan left out count as its own where a pattern then fits better."""
+        fit = self._fit(mention)
+        if mention.nearby:
+            whole = self._fit(replace(mention, words=f"{mention.nearby} {mention.words}"))
+            if whole.scores.max() > fit.scores.max():
+                return whole
+        return fit
+
+    def _fit(self, mention: Mention) -> Fit:
         by_term = self._explained(mention.words)
         by_pattern = by_term[self._terms_of_pattern].max(1)
         total = np.maximum(by_term.max(0), UNKNOWN_WORD).sum() or 1
@@ -76,7 +85,9 @@ class Scorer:
         formal = shipped_lexicon().formally(self._wordings.mend(mention.words))
         texts = [mention.words, formal or mention.words, Entry.parse(mention.imagined).text or mention.words]
         said, reworded, imagined = self._embed(texts) @ self._vectors.T
-        similarity = np.maximum(np.maximum(said, REWORDED * reworded), np.where(wording > NAMED, SYNONYM_SIMILARITY, -1))
+        similarity = np.maximum(
+            np.maximum(said, REWORDED * reworded), np.where(wording > NAMED, SYNONYM_SIMILARITY, -1)
+        )
         # What a small planner imagines is often wild, so it may speak for a pattern but not against one.
         scores = WORDING_WEIGHT * wording + SIMILARITY_WEIGHT * similarity - self._costs
         scores += IMAGINED_WEIGHT * np.maximum(similarity, imagined)

@@ -22,18 +22,39 @@ def _plan_words() -> dict[str, Any]:
     return tomllib.loads((ROOT / "plan-words.toml").read_text("utf-8"))
 
 
+def is_cued(term: Selector | Relation, words: str) -> bool:
+    """Whether anything in a turn could be asking for this."""
+    return bool(re.search(_plan_words()["cues"].get(term, ""), words))
+
+
 def tidied(plan: Plan, words: str) -> Plan:
     said = set(re.findall(r"\w+", words))
     # Finding the very opposite is the worst mistake, so a lack must have been put into words.
     if [link.relation for link in plan.links] == [Relation.NEVER] and said.isdisjoint(_plan_words()["negating"]):
         plan = replace(plan, target=plan.links[0].anchors[0], links=())
-    plan = _with_its_doer(plan, words)
+    plan = _without_echoes(_with_its_doer(plan, words))
     target, *anchors = (_squared(ref, words) for ref in plan.refs())
     refs = [target, *(_timed(anchor) or _completed(anchor, target) for anchor in anchors)]
+    plan = _with_words_left_out(plan.with_refs(refs), words)
 
-    # Each word that the plan left out goes to a target that names nothing, or else to the nearest mention.
+    # A turn that names no target and asks no question can only be adding to the one before.
+    unnamed = not plan.target.mentions or (not target.mentions and target.selector == Selector.AGAIN)
+    # "The next one" is another of the same kind, and not whatever comes next.
+    could_add = plan.edit == Edit.NEW or (plan.edit == Edit.MOVE and "one" in said)
+    fragment = could_add and unnamed and said.isdisjoint(_plan_words()["asking"])
+    return replace(plan, edit=Edit.NARROW if fragment else plan.edit, links=tuple(map(_inside_the_case, plan.links)))
+
+
+def _with_words_left_out(plan: Plan, words: str) -> Plan:
+    """Each goes to a target that names nothing, or else to the nearest mention. A closing "not ..." excludes."""
+    refs = plan.refs()
     places = {n: _place(ref.mentions[-1].words, words) for n, ref in enumerate(refs) if ref.mentions}
     used = [*places.values(), _place(plan.procedure_words, words)]
+    refused = []
+    refusal = re.search(r", not ([^,]+)$", words)
+    if refusal and _names_something(refusal[1]) and not any(overlap(refusal.span(), span) for span in used):
+        used.append(refusal.span())
+        refused.append(Link(Relation.NOT, (Ref((Mention(refusal[1]),)),)))
     # What a causal question leaves out is mostly its setting, and not what it asks for.
     to_nearest = 0 in places or (places and any(link.relation in CAUSAL for link in plan.links))
     unused: dict[int, list[str]] = {}
@@ -44,16 +65,12 @@ def tidied(plan: Plan, words: str) -> Plan:
     for n, own in unused.items():
         *earlier, last = refs[n].mentions or [Mention(" ".join(own), tentative=True)]
         refs[n] = replace(refs[n], mentions=(*earlier, last if last.tentative else replace(last, nearby=" ".join(own))))
-
-    # A turn that names no target and asks no question can only be adding to the one before.
-    asks = not said.isdisjoint(_plan_words()["asking"])
-    fragment = plan.edit == Edit.NEW and not refs[0].mentions and not asks
     plan = plan.with_refs(refs)
-    return replace(plan, edit=Edit.NARROW if fragment else plan.edit, links=tuple(map(_inside_the_case, plan.links)))
+    return replace(plan, links=(*plan.links, *refused))
 
 
 def _with_its_doer(plan: Plan, words: str) -> Plan:
-    """ "A done by B" and "A with B" are one happening, if B is only somebody or something that acts."""
+    """A thing done by B, or with B, is one happening, if B is only somebody or something that acts."""
     if len(plan.refs()) != 2 or plan.links[0].relation in EXCLUSIONS or not all(ref.mentions for ref in plan.refs()):
         return plan
     target, anchor = plan.refs()
@@ -67,6 +84,23 @@ def _with_its_doer(plan: Plan, words: str) -> Plan:
     imagined = deed if deed.label else deed._replace(subject=doer.subject)
     mention = Mention(" ".join([first.words, *between, second.words]), imagined.notation)
     return replace(plan, target=replace(target, mentions=(mention,)), links=())
+
+
+def _without_echoes(plan: Plan) -> Plan:
+    """Without links that only count the target, or that quote what the plan has already quoted."""
+    target, links = plan.target, []
+    seen = [target]
+    for link in plan.links:
+        anchor = link.anchors[0]
+        counts = anchor == Ref(selector=anchor.selector) and anchor.selector and not target.selector
+        if counts and link.relation in (Relation.DURING, Relation.WITHOUT):
+            target = replace(target, selector=anchor.selector)
+        elif counts and link.relation == Relation.NOT and anchor.selector == Selector.FIRST:
+            target = replace(target, selector=Selector.AGAIN)
+        elif not anchor.mentions or link.relation == Relation.BETWEEN or anchor not in seen:
+            links.append(link)
+        seen.append(anchor)
+    return replace(plan, target=target, links=tuple(links))
 
 
 def _inside_the_case(link: Link) -> Link:
