@@ -5,7 +5,7 @@ import pytest
 
 from scrubline.domain.errors import ModelError
 from scrubline.library import Library
-from scrubline.models.packs import Role, open_pack
+from scrubline.models.packs import STANDARD, open_pack
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -26,7 +26,7 @@ def shared():
 @pytest.fixture(scope="session")
 def models():
     try:
-        return {role: open_pack(role) for role in Role}
+        return {role: open_pack(role) for role in STANDARD}
     except ModelError as error:
         lacking(str(error))
 

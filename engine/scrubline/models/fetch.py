@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 from scrubline.domain.errors import ModelError
 from scrubline.jobs.progress import Progress, Report
-from scrubline.models.packs import MANIFEST, Manifest, Role, models_folder, open_pack, published, recipe, sha256
+from scrubline.models.packs import (
+    MANIFEST,
+    STANDARD,
+    Manifest,
+    Role,
+    models_folder,
+    open_pack,
+    published,
+    recipe,
+    sha256,
+)
 
 WEIGHTS = "model.safetensors"
 
 
 def fetch_models(report: Report) -> None:
     """Download and build every pack that is missing, damaged or out of date."""
-    for role in Role:
+    for role in STANDARD:
         with suppress(ModelError):
             pack = open_pack(role, verify=True)
             # A text pack without its torch weights searches as well, but cannot be trained.
@@ -52,6 +62,17 @@ def _from_hub(wanted: Manifest, name: str, download: bool) -> Path:
     except Exception as error:  # The client raises from several unrelated families.
         cause = str(error).splitlines()[0] if download else "run `scrubline models fetch` on this machine"
         raise ModelError(f"{wanted.source} is not available: {cause}") from error
+
+
+def unpinned_folder(wanted: Manifest, suffixes: Sequence[str]) -> Path:
+    """A model as it is published now, in a folder named after its revision. Only files with these endings come."""
+    from huggingface_hub import snapshot_download
+
+    try:
+        patterns = [f"*{suffix}" for suffix in suffixes]
+        return Path(snapshot_download(wanted.source, allow_patterns=patterns, ignore_patterns="*/*"))
+    except Exception as error:  # As above.
+        raise ModelError(f"{wanted.source} is not available: {str(error).splitlines()[0]}") from error
 
 
 def _from_package(wanted: Manifest, name: str) -> Path:

@@ -27,11 +27,21 @@ class Role(StrEnum):
     LETTERING = "lettering"
     PEOPLE = "people"
     PROMPTS = "prompts"
+    DETECTOR = "detector"
+    MASKS = "masks"
+    DEPTH = "depth"
+    VLM = "vlm"
+    SPEECH = "speech"
 
     @property
     def shipped(self) -> Path:
         """The folder that names the role's published model, and holds the adapter tuned for it, if any."""
         return ROOT / "models" / self
+
+
+OPTIONAL = (Role.DETECTOR, Role.MASKS, Role.DEPTH, Role.VLM)
+"""The full pass's large models. Each is a transformers folder as published, so no recipe can go out of date."""
+STANDARD = tuple(role for role in Role if role not in OPTIONAL)
 
 
 class Manifest(BaseModel):
@@ -86,6 +96,8 @@ def _digest(hashes: Iterable[str]) -> str:
 
 def open_pack(role: Role, *, verify: bool = False) -> ModelPack:
     """With `verify`, every file is hashed, which takes a second or two."""
+    if role in OPTIONAL:
+        return _read(models_folder() / role, role, None, "run `scrubline models fetch --full`", verify)
     return _read(models_folder() / role, role, ("", recipe(role)), "run `scrubline models fetch`", verify)
 
 
