@@ -63,6 +63,7 @@ def converse(library, cases, *turns):
         (["what happened just before the artery was cut"], (480, 500)),
         (["cutting the duct", "and then?"], (620, 800)),
         (["clips", "only on the artery"], (480, 500)),
+        (["clips", "the first one", "no, the next one"], (480, 500)),
         (["what caused the bleeding that needed bipolar"], (620, 800)),
         (["hook work in the first two minutes"], (50, 120)),
         (["scissors", "not the artery"], (575, 590)),

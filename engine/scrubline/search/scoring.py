@@ -27,6 +27,8 @@ REWORDED = 0.85
 NEARBY_WEIGHT = 0.2
 UNKNOWN_WORD = 0.3
 """The weight of a word that no label explains, against 1 for a word that one does."""
+UNKNOWN_TERM = 0.7
+"""The same for a word in the lexicon, which does name something: "mesh", where the procedure has none."""
 NAMED = 0.85
 SYNONYM_SIMILARITY = 0.35
 """The least for words that a label's synonyms account for. The encoder has never heard a hospital's own terms."""
@@ -80,7 +82,8 @@ class Scorer:
     def _fit(self, mention: Mention) -> Fit:
         by_term = self._explained(mention.words)
         by_pattern = by_term[self._terms_of_pattern].max(1)
-        total = np.maximum(by_term.max(0), UNKNOWN_WORD).sum() or 1
+        is_term = np.array([bool(word.groups) for word in shipped_lexicon().read(self._wordings.mend(mention.words))])
+        total = np.maximum(by_term.max(0), np.where(is_term, UNKNOWN_TERM, UNKNOWN_WORD)).sum() or 1
         wording = by_pattern.sum(1) / total
         formal = shipped_lexicon().formally(self._wordings.mend(mention.words))
         texts = [mention.words, formal or mention.words, Entry.parse(mention.imagined).text or mention.words]
