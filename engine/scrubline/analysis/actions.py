@@ -10,6 +10,7 @@ from scrubline.analysis.observations import Observations
 from scrubline.domain.intervals import merge, runs
 from scrubline.domain.spans import Location, Origin, Span, Track
 from scrubline.models.algebra import Floats, calibrated
+from scrubline.models.boxes import overlaps
 from scrubline.models.instruments import ActionHeads, contexts
 
 PRESENT = 0.5
@@ -19,6 +20,7 @@ BLINK_STEPS = 2
 SHORTEST_STEPS = 2
 CHANGE_COST = 4.0
 """The evidence, in nats, that it takes for an instrument to change what it is doing."""
+COMPARED_BOXES = 200
 
 
 def action_spans(
@@ -38,11 +40,18 @@ def action_spans(
                 steps = slice(first + start, first + end)
                 score = (presence[steps] * doing[start:end, choice]).mean()
                 confidence = round(float(calibrated(heads.calibration, score)), 2)
-                x0, y0, x1, y1 = seen.boxes[steps, number][presence[steps].argmax()].round(3).tolist()
+                x0, y0, x1, y1 = _typical(seen.boxes[steps, number], seen.box_scores[steps, number]).round(3).tolist()
                 when = (steps.start * step_us, min(steps.stop * step_us, end_us))
                 place = Location((x0, y0, x1, y1))
                 spans.append(Span(Track.ACTIONS, *when, heads.entries[choice], origin, confidence, place))
     return spans
+
+
+def _typical(boxes: Floats, scores: Floats) -> Floats:
+    """A span has one box, so it gets the one that agrees best with the others."""
+    every = len(boxes) // COMPARED_BOXES + 1
+    boxes, scores = boxes[::every], scores[::every]
+    return np.asarray(boxes[(overlaps(boxes[:, None], boxes) @ scores).argmax()])
 
 
 def _steady(evidence: Floats) -> list[int]:

@@ -80,7 +80,8 @@ def blank_heads(entries: Sequence[Entry], phases: Sequence[str], width: int, bas
     shapes = (width + 1, instruments), (width + 1, len(entries)), (len(phases) * STAGES + 1, len(entries))
     instrument, triplet, counts = (np.zeros(shape, np.float32) for shape in shapes)
     instrument[-1] = ABSENT
-    heads = ActionHeads(entries, list(phases), instrument, triplet, counts, np.array([1.0, 0.0]))
+    boxes = base.boxes if base else None
+    heads = ActionHeads(entries, list(phases), instrument, triplet, counts, np.array([1.0, 0.0]), boxes)
     if base:
         columns = [entries.index(entry) for entry in base.entries]
         instrument[:, [heads.instruments.index(name) for name in base.instruments]] = base.instrument

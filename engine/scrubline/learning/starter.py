@@ -18,19 +18,22 @@ from scrubline.formats.procedure_pack import HEADS, read_pack
 from scrubline.jobs.progress import Progress, Report
 from scrubline.learning import action_heads
 from scrubline.learning.action_heads import ActionExample
+from scrubline.learning.box_head import fit_boxes
 from scrubline.learning.examples import Example
 from scrubline.learning.recognition import LEAST_COSINE, fit_prototypes
 from scrubline.learning.segmenter_parts import fit_descriptor, fit_prior
 from scrubline.learning.selection import Problem, Selection, select
 from scrubline.learning.starter_data import FOOTAGE_STEP_US, DataReader, Video, phases_at
 from scrubline.models.algebra import Floats, Labels
-from scrubline.models.frames import FrameEncoder, Precision
+from scrubline.models.boxes import BoxHead
+from scrubline.models.frames import Features, FrameEncoder, Precision
 from scrubline.models.heads import Heads, Recogniser
 from scrubline.models.instruments import ActionHeads, contexts
 from scrubline.models.packs import Role, open_pack
 from scrubline_resources import STARTER_PACK
 
 INSTRUMENT_STEPS = 600
+BOX_STEPS = 600
 LEAST_TRIPLET_SECONDS = 20
 
 
@@ -99,7 +102,8 @@ class StarterRecipe:
         for half in (with_triplets[::2], with_triplets[1::2]):
             heads = self._action_heads([video for video in videos if video.name not in {one.name for one in half}])
             held_out += [(action_heads.sightings(heads, one), one) for one in map(self._action_example, half)]
-        return action_heads.with_calibration(self._action_heads(videos), held_out)
+        heads = action_heads.with_calibration(self._action_heads(videos), held_out)
+        return replace(heads, boxes=_box_head(videos, heads.instruments))
 
     def _action_heads(self, videos: Sequence[Video]) -> ActionHeads:
         examples = [self._action_example(video) for video in videos]
@@ -117,3 +121,9 @@ class StarterRecipe:
         context = contexts(stretches, self.phases, video.times_us)
         frames = [replace(frame, context=int(context[number])) for number, frame in video.frames.items()]
         return ActionExample(video.name, video.features[list(video.frames)], frames)
+
+
+def _box_head(videos: Sequence[Video], instruments: list[str]) -> BoxHead:
+    features = Features.join([video.features[list(video.frames)] for video in videos])
+    labelled = [frame.boxes for video in videos for frame in video.frames.values()]
+    return fit_boxes(features, labelled, instruments, BOX_STEPS)

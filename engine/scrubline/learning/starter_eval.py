@@ -21,6 +21,7 @@ from scrubline.learning import phase_metrics
 from scrubline.learning.examples import PIECES, by_elapsed_time
 from scrubline.learning.starter import StarterRecipe
 from scrubline.learning.starter_data import FOOTAGE_STEP_US, Video
+from scrubline.learning.starter_sightings import BoxScores, CaptionScores
 from scrubline.models.algebra import Floats, Mask
 from scrubline.models.heads import Heads
 
@@ -32,6 +33,7 @@ class StarterEvaluation:
         self._recipe = recipe
         self._rows: dict[str, list[float]] = defaultdict(list)
         self._presence: list[tuple[Floats, Mask]] = []
+        self._boxes, self._captions = BoxScores(), CaptionScores(recipe.procedure)
         self._alarms: list[bool] = []
         self._phases: list[tuple[float, bool]] = []
         self._triplets: list[tuple[float, bool]] = []
@@ -65,6 +67,8 @@ class StarterEvaluation:
                 f"Triplet micro-F1: {200 * right / (len(self._triplets) + labelled):.1f}",
                 f"Empty frames in which an instrument is seen: {sum(self._alarms)} of {len(self._alarms)}",
                 f"Calibration error, points: phases {errors[0]:.1f}, actions {errors[1]:.1f}",
+                *self._boxes.lines(),
+                *self._captions.lines(),
             ]
         )
 
@@ -90,7 +94,10 @@ class StarterEvaluation:
         seen, grid = observe(heads, video.features), video.nearest(SECOND)
         present = [[name in frame.instruments for name in heads.actions.instruments] for frame in video.frames.values()]
         self._presence.append((seen.presence, np.array(present)))
-        for span in find_spans(heads, seen[grid], SECOND, len(grid) * SECOND)[Track.ACTIONS]:
+        found = find_spans(heads, seen[grid], SECOND, len(grid) * SECOND)
+        self._boxes.add(heads, video, found[Track.ACTIONS])
+        self._captions.add(video, found, len(grid) * SECOND)
+        for span in found[Track.ACTIONS]:
             inside = np.flatnonzero((span.start_us <= video.times_us) & (video.times_us < span.end_us)).tolist()
             self._triplets += [(span.confidence or 0, span.entry in video.frames[frame].entries) for frame in inside]
 

@@ -10,6 +10,7 @@ import numpy as np
 from scrubline.domain.intervals import Range
 from scrubline.domain.spans import Entry
 from scrubline.models.algebra import Floats, Labels, Mask, linear, sigmoid, softmax
+from scrubline.models.boxes import BoxHead
 
 TOP_REGIONS = 2
 STAGES = 3
@@ -48,6 +49,8 @@ class ActionHeads:
     prior: Floats
     """(phases * STAGES + 1, entries) log-probabilities, given the entry's instrument."""
     calibration: Floats
+    boxes: BoxHead | None = None
+    """Only where there were boxes to learn from, and perhaps for only some of the instruments."""
 
     @property
     def instruments(self) -> list[str]:
