@@ -26,6 +26,8 @@ class Lane(Enum):
     CHANGES = auto()
     READS = auto()
     ANALYSIS = auto()
+    NARRATION = auto()
+    DEEPENING = auto()
     SUGGESTION = auto()
     SEARCH = auto()
     INDEXING = auto()

@@ -203,6 +203,8 @@ def _words(span: Span, procedure: Procedure) -> tuple[str, tuple[str, ...]]:
     short = whole if span.entry.label else f"{span.entry.action} {span.entry.object}".strip()
     sure = "" if span.confidence is None else f"confidence {span.confidence:.0%}"
     tip = _tip(whole, span, span.origin.kind, sure, span.origin.name)
+    states = (span.entry.subject, span.subject_attribute), (span.entry.object, span.object_attribute)
+    tip += tuple(f"{sentence_case(name)}: {attribute}?" for name, attribute in states if attribute)
     return f"? {short}" if _is_unsure(span) else short, tip
 
 

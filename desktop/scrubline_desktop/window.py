@@ -23,12 +23,15 @@ from scrubline_desktop.commands.spec import Command
 from scrubline_desktop.commands.teach import TeachCommand
 from scrubline_desktop.commands.window import PageCommand, PanelCommand
 from scrubline_desktop.comparing.documents import Documents
+from scrubline_desktop.deepening import Deepening, DeepeningBar
 from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.exporting.operations import Exporting
 from scrubline_desktop.intake.operations import Intake
 from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.thumbs import Thumbs
 from scrubline_desktop.labelling.writing import PersonButton, Writing, WritingBar
+from scrubline_desktop.narrating.bar import NarrationBar
+from scrubline_desktop.narrating.operations import Narrations
 from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Player
 from scrubline_desktop.shell.appearance import Appearance
@@ -75,6 +78,8 @@ class Window(QMainWindow):
     state: ViewState
     player: Player
     analyses: Analyses
+    narrations: Narrations
+    deepening: Deepening
     intake: Intake
     editing: Editing
     organising: Organising
@@ -103,6 +108,8 @@ class Window(QMainWindow):
         state = self.state = self.workspace.state
         self.player = Player(self.workspace)
         self.analyses = Analyses(self.workspace)
+        self.narrations = Narrations(self.workspace, self.analyses, self)
+        self.deepening = Deepening(self.workspace, self.analyses)
         self.teaching = Teaching(self.workspace, self.analyses, self)
         self.labelling = Labelling(self.workspace, self)
         self.intake = Intake(self.workspace, self, self.teaching.import_packs)
@@ -120,6 +127,8 @@ class Window(QMainWindow):
         self.header = CaseHeader(state, self.organising, actions)
         self.procedure_bar = ProcedureBar(state, self.analyses)
         self.analysis_bar = AnalysisBar(state, self.analyses)
+        self.narration_bar = NarrationBar(state, self.narrations)
+        self.deep_bar = DeepeningBar(state, self.deepening)
         self.guess_bar = GuessBar(state, self.guessing, actions)
         self._cues = Cues(state)
         self.video = Screen(state, self.player, self._cues, actions)
@@ -131,7 +140,14 @@ class Window(QMainWindow):
         self.editing.attach(self.video)
         self.writing, self._thumbs = Writing(self.labelling, self.chat.focused_hit), Thumbs(self.labelling, self.chat)
         self.writing_bar = WritingBar(self.labelling, actions)
-        above = (self.header, self.procedure_bar, self.analysis_bar, self.writing_bar)
+        above = (
+            self.header,
+            self.procedure_bar,
+            self.analysis_bar,
+            self.deep_bar,
+            self.narration_bar,
+            self.writing_bar,
+        )
         below = (self.commentary, self.transport, self.guess_bar, self.timeline)
         self.review = ReviewPage(self.case_list, above, self.video, below, (self.chat, self.captions))
 
@@ -152,6 +168,7 @@ class Window(QMainWindow):
         self.toasts = Toasts(state, self)
 
         self.chat.hit_clicked.connect(self.video.setFocus)
+        self.deepening.found.connect(lambda: self.video.show_outlines(True))
         self.procedure_bar.left.connect(self.video.setFocus)
         self.case_list.view.pressed.connect(lambda _: self.video.setFocus())
         state.library_changed.connect(self._show_page)

@@ -1,11 +1,13 @@
 """Every command, once. Menus, shortcuts, buttons and the key sheet are all made from this list."""
 
 from scrubline_desktop.commands.case import CaseCommand
+from scrubline_desktop.commands.deepening import DeepCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
 from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.commands.improve import ImproveCommand
 from scrubline_desktop.commands.label import LabelCommand
+from scrubline_desktop.commands.narration import NarrationCommand
 from scrubline_desktop.commands.pictures import PictureCommand
 from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.commands.search import SearchCommand
@@ -17,6 +19,8 @@ _FAMILIES: tuple[type[Command], ...] = (
     PageCommand,
     FileCommand,
     CaseCommand,
+    DeepCommand,
+    NarrationCommand,
     PictureCommand,
     DocumentCommand,
     TeachCommand,
@@ -32,7 +36,7 @@ _FAMILIES: tuple[type[Command], ...] = (
 
 COMMANDS = [command for family in _FAMILIES for command in family]
 
-REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *GuessCommand}
+REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *GuessCommand, *DeepCommand}
 """These act on what the review page shows, so they are off on the other pages."""
 
 NOT_WHILE_LABELLING = {*CaseCommand, *EditCommand} - {CaseCommand.LIBRARY}

@@ -68,6 +68,13 @@ class PlayCommand(Command):
     BOXES = Spec(
         Menu.VIEW, "Boxes on the picture", "B", lambda w: w.video.toggle_boxes(), checked=lambda w: w.video.boxes_shown
     )
+    OUTLINES = Spec(
+        Menu.VIEW,
+        "Outlines and depth on the picture",
+        "Shift+B",
+        lambda w: w.video.show_outlines(not w.video.outlines_shown),
+        checked=lambda w: w.video.outlines_shown,
+    )
     NEXT_VIEW = Spec(Menu.VIEW, "Next view of the case", "W", lambda w: w.state.set_view(w.state.view + 1), _has_views)
     ZOOM_IN = _zoom("Enlarge the picture", "Z", lambda w: w.video.zoom_by(1))
     ZOOM_OUT = _zoom("Reduce the picture", "Shift+Z", lambda w: w.video.zoom_by(-1))

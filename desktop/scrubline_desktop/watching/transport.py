@@ -90,6 +90,7 @@ class Transport(QFrame):
             self._mute,
             self.volume,
             row(action_button("boxes", actions[PlayCommand.BOXES]), margins=(8, 0, 0, 0)),
+            action_button("outlines", actions[PlayCommand.OUTLINES]),
             action_button("full-screen", actions[PlayCommand.FULL_SCREEN]),
             spacing=0,
         )

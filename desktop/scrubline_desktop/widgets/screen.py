@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QPushButton, QSizePolicy, QWidget
 
+from scrubline.domain.intervals import clock
 from scrubline.domain.spans import Track
 from scrubline_desktop import theme
 from scrubline_desktop.commands.files import FileCommand
@@ -16,6 +17,7 @@ from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Blank, Player
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.watching.boxes import Box, boxes_of, paint_boxes
+from scrubline_desktop.watching.outlines import Outline, outlines_at, paint_outlines
 from scrubline_desktop.widgets.basics import Glyph, Text, bound, button, column, discard, frame, row
 from scrubline_desktop.widgets.menus import Actions
 
@@ -33,13 +35,15 @@ class Screen(QWidget):
     """The picture lies elsewhere in the widget: it was zoomed, panned or resized."""
 
     boxes_shown: bool
+    outlines_shown: bool
 
     def __init__(self, state: ViewState, player: Player, cues: Cues, actions: Actions) -> None:
         super().__init__()
         self._state, self._player, self._cues = state, player, cues
         self._full_screen = actions[PlayCommand.FULL_SCREEN]
         self.zoom = 1.0
-        self.boxes_shown = False
+        self.boxes_shown = self.outlines_shown = False
+        self.outlines: list[Outline] = []
         self._centre = _MIDDLE
         """The point of the picture that is in the middle of the widget."""
         self._shape = QSize(16, 9)
@@ -66,6 +70,7 @@ class Screen(QWidget):
         self.setLayout(column(top, None, self._notice, None, spacing=0, margins=(10, 10, 10, 10)))
         player.changed.connect(self._show)
         cues.changed.connect(self._show_boxes)
+        state.playhead_moved.connect(self._follow_outlines)
         state.view_changed.connect(self._show_views)
         self._show_views()
         self._show()
@@ -97,13 +102,20 @@ class Screen(QWidget):
         self.boxes_shown = not self.boxes_shown
         self._show_boxes()
 
+    def show_outlines(self, shown: bool) -> None:
+        self.outlines_shown = shown
+        self._show_boxes()
+        self._state.commands_changed.emit()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.STAGE))
             if picture := self._player.picture:
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
                 painter.drawImage(self._place(), picture.image)
-                paint_boxes(painter, self._boxes(), QRectF(self.rect()), self.from_picture)
+                seen, tags = QRectF(self.rect()), [QRectF(self.box_note.geometry())] * self.box_note.isVisible()
+                paint_outlines(painter, self.outlines, seen, self.from_picture, tags)
+                paint_boxes(painter, self._boxes(), seen, self.from_picture, tags)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._slide(QPointF())
@@ -167,10 +179,28 @@ class Screen(QWidget):
     def _boxes(self) -> list[Box]:
         return boxes_of(self._cues.on(Track.ACTIONS)) if self.boxes_shown and not self._state.view else []
 
+    def _outlines(self) -> list[Outline]:
+        shown = self.outlines_shown and not self._state.view
+        return outlines_at(self._cues.on(Track.ACTIONS), self._state.playhead_us) if shown else []
+
+    def _follow_outlines(self) -> None:
+        if self._outlines() != self.outlines:
+            self._show_boxes()
+
     def _show_boxes(self) -> None:
-        self.box_note.setVisible(self.boxes_shown)
-        none = "Boxes belong to the main view" if self._state.view else "No boxes at this moment"
-        self.box_note.setText("A box is from one frame of its stretch, and does not move" if self._boxes() else none)
+        self.outlines = self._outlines()
+        if self.outlines:
+            note = f"A model\u2019s outlines, from the frame at {clock(self.outlines[0].sighting.start_us)}"
+        elif self._boxes():
+            note = "A box is from one frame of its stretch, and does not move"
+        elif self._state.view:
+            note = f"{'Boxes' if self.boxes_shown else 'Outlines'} belong to the main view"
+        else:
+            note = (
+                "No boxes at this moment" if self.boxes_shown else "No outlines here. Case \u203a Full twins makes them"
+            )
+        self.box_note.setText(note)
+        self.box_note.setVisible(self.boxes_shown or self.outlines_shown)
         self.update()
 
     def _show_views(self) -> None:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 
+from scrubline.cli.deepening import clip_of, deepen_and_tell
+from scrubline.cli.narration import transcribe_new
 from scrubline.cli.terminal import ProgressLine, printable, tell
-from scrubline.domain.case import Case
+from scrubline.domain.case import Analysis, Case
 from scrubline.domain.errors import FormatError, MediaError
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import Track
@@ -23,13 +25,15 @@ def add(options: Namespace) -> None:
         else:
             outcomes = library.add_videos(options.paths, options.case, options.procedure)
         _announce(outcomes, "is already in the library")
-        failures = 0
+        failures, analysed = 0, []
         for case in [] if options.no_analyse else dict.fromkeys(outcome.case for outcome in outcomes):
             try:
                 analyse_and_tell(library, case)
+                analysed.append(case)
             except MediaError as error:  # One damaged recording must not hold up a night's batch.
                 tell(f"{case.name}: {error}")
                 failures += 1
+        transcribe_new(library, analysed)
         if failures:
             raise MediaError(f"{failures} of {len(outcomes)} cases could not be analysed")
         if unreadable:
@@ -51,10 +55,16 @@ def relink(options: Namespace) -> None:
 
 
 def analyse(options: Namespace) -> None:
+    times = clip_of(options.full or [])
     with Library(options.library) as library:
         if options.procedure is not None:
             library.set_procedure(options.case, options.procedure)
-        analyse_and_tell(library, library.case(options.case))
+        case = library.case(options.case)
+        if options.full is None or case.analysis == Analysis.NOT_RUN:
+            analyse_and_tell(library, case, may_deepen=options.full is None)
+            transcribe_new(library, [case])
+        if options.full is not None:
+            deepen_and_tell(library, case, times)
 
 
 def import_files(options: Namespace) -> None:
@@ -108,13 +118,15 @@ def _add_grouped(library: Library, options: Namespace) -> tuple[list[Outcome], S
     return [*library.add_cases(survey.proposals, options.procedure), *known], survey.unreadable
 
 
-def analyse_and_tell(library: Library, case: Case) -> None:
+def analyse_and_tell(library: Library, case: Case, *, may_deepen: bool = True) -> None:
     case = library.analyse(case, ProgressLine())
     timeline = library.timeline(case)
     found = ", ".join(f"{len(timeline.spans(track))} {track}" for track in (Track.PHASES, Track.ACTIONS))
     tell(f"{case.name}: {case.analysis_note or found}")
     if case.suggested_procedure:
         tell(f'To confirm that: scrubline analyse {case.id} --procedure "{case.suggested_procedure}"')
+    if may_deepen and library.deepens_by_default(case):
+        deepen_and_tell(library, case)
 
 
 def _announce(outcomes: Sequence[Outcome], if_known: str) -> None:

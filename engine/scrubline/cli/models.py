@@ -12,14 +12,21 @@ from platformdirs import user_cache_path
 from scrubline.cli.terminal import ProgressLine, tell
 from scrubline.domain.errors import ModelError
 from scrubline.models.fetch import fetch_models
+from scrubline.models.large import has_capable_gpu
 from scrubline.models.packs import models_folder
+from scrubline.models.profiles import fetch_profile
 
 if TYPE_CHECKING:
     from scrubline.learning.starter import StarterRecipe
 
 
 def fetch(options: Namespace) -> None:
+    if options.only and not options.full:
+        raise ModelError("--only chooses among the models of --full")
     fetch_models(ProgressLine())
+    if options.full:
+        fitting = "workstation" if has_capable_gpu() else "small"
+        fetch_profile(fitting if options.full == "auto" else options.full, ProgressLine(), options.only or ())
     tell(f"The models are ready in {models_folder()}")
 
 
@@ -43,7 +50,7 @@ def train_starter(options: Namespace) -> None:
 
 
 def evaluate_starter(options: Namespace) -> None:
-    _require_torch()
+    require_torch()
     from scrubline.learning.starter_eval import StarterEvaluation
 
     print(StarterEvaluation(_starter(options)).run(options.out and training_folder(options)))
@@ -57,11 +64,11 @@ def _starter(options: Namespace) -> StarterRecipe:
 
 
 def training_folder(options: Namespace) -> Path:
-    _require_torch()
+    require_torch()
     options.out.mkdir(parents=True, exist_ok=True)
     return Path(options.out)
 
 
-def _require_torch() -> None:
+def require_torch() -> None:
     if not find_spec("torch"):
         raise ModelError("this build has no torch, so it cannot train; install Scrubline with pip for that")

@@ -9,6 +9,8 @@ from typing import Any
 from scrubline import __version__
 from scrubline.cli.improving_arguments import add_improving
 from scrubline.cli.labelling_arguments import add_labelling
+from scrubline.cli.narration_arguments import add_narration
+from scrubline.cli.video_language_arguments import add_video_language
 
 CASE = "a case's name or id"
 
@@ -48,6 +50,7 @@ def build_parser() -> ArgumentParser:
     relink.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a video, or a folder to look through")
     analyse = on_case("analyse", "cases.analyse", "analyse a case, or resume its analysis")
     analyse.add_argument("--procedure", metavar="NAME", help="set the case's procedure first")
+    analyse.add_argument("--full", nargs="*", metavar="TIME", help="make full twins, of the case or from START to END")
 
     import_ = command("import", "cases.import_files", "import case files and other tools' labels")
     import_.add_argument("paths", nargs="+", type=Path, metavar="FILE")
@@ -106,7 +109,16 @@ def build_parser() -> ArgumentParser:
     add_labelling(command, group("labels", "query sets for measuring and training search"))
 
     models = group("models", "models")
-    command("fetch", "models.fetch", "download and build them: the only use of the network", models)
+    fetch = command("fetch", "models.fetch", "download and build them: the only use of the network", models)
+    large = ("detector", "masks", "depth", "vlm")
+    fetch.add_argument(
+        "--full", nargs="?", const="auto", choices=("auto", "small", "workstation", "sam3"), help="and full twins' too"
+    )
+    fetch.add_argument("--only", action="append", choices=large, help="with --full, just this one of its models")
+    install = command("install", "deepening.install", "use a transformers folder of your own for full twins", models)
+    install.add_argument("role", choices=large)
+    install.add_argument("folder", type=Path, metavar="FOLDER")
+    install.add_argument("--licence", default="not stated", help="to be recorded in the pack")
 
     train, evaluate = group("train", "run a training recipe"), group("eval", "measure a recipe on held-out data")
     starter = command("starter", "models.train_starter", "the heads for cholecystectomy", train)
@@ -141,7 +153,12 @@ def build_parser() -> ArgumentParser:
     measure.add_argument("--no-ablations", action="store_true")
     privacy = command("privacy", "pictures.evaluate", "how much of out-of-body footage exports hide", evaluate)
     privacy.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
+    add_narration(command, commands, train)
+    twins = command("twins", "deepening.evaluate", "try the full pass's models on labelled frames", evaluate)
+    twins.add_argument("data", metavar="DATA", help="a folder laid out as CholecT50, or a procedure labelled here")
+    twins.add_argument("--frames", type=_positive, help="how many to use, instead of 200")
     add_improving(command, models, train, evaluate, _positive)
+    add_video_language(command, models, train, evaluate, _positive)
     return parser
 
 

@@ -10,7 +10,7 @@ from enum import IntEnum
 
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import Range, clock, hull, merge, overlap, subtract
-from scrubline.domain.spans import CONCURRENT_TRACKS, Entry, Layer, Origin, OriginKind, Span, Track, entry_name
+from scrubline.domain.spans import CONCURRENT_TRACKS, Entry, Layer, Origin, OriginKind, Span, Track, entry_name, fold
 
 CORRECTION = "correction"
 """The source of the layers that edits make. No analysis or import has it, so none replaces them."""
@@ -127,15 +127,21 @@ def join(span: Span, other: Span, spans: Sequence[Span]) -> Correction:
     first, second = sorted((span, other), key=lambda one: one.range)
     if second.drawing:
         raise LibraryError("merging would lose a drawing, which belongs to its own frame")
-    return Correction([span, other], [replace(span.cut(hull([span.range, other.range])), drawing=first.drawing)])
+    seen = tuple(dict.fromkeys(first.sightings + second.sightings))
+    whole = span.cut(hull([span.range, other.range]))
+    return Correction([span, other], [replace(whole, drawing=first.drawing, sightings=seen)])
 
 
 def rename(span: Span, entry: Entry) -> Correction:
-    """A box stays only with the thing that it was drawn round."""
+    """A box, an outline or an attribute stays only with the thing that it is of."""
     old, new = span.entry.folded(), entry.folded()
-    subject = span.subject_location if old.subject == new.subject else None
-    target = span.object_location if old.object == new.object else None
-    return Correction([span], [replace(span, entry=entry, subject_location=subject, object_location=target)])
+    kept = {before for before, after in ((old.subject, new.subject), (old.object, new.object)) if before == after}
+    renamed = replace(span, entry=entry, sightings=tuple(one for one in span.sightings if fold(one.name) in kept))
+    if old.subject != new.subject:
+        renamed = replace(renamed, subject_location=None, subject_attribute="")
+    if old.object != new.object:
+        renamed = replace(renamed, object_location=None, object_attribute="")
+    return Correction([span], [renamed])
 
 
 def onward(time_us: int, spans: Sequence[Span], duration_us: int) -> Range:

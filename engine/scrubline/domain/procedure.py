@@ -41,6 +41,19 @@ class Procedure:
     """The file of heads that recognise its phases and actions in video, if any have been trained."""
     instruments: tuple[str, ...] = ()
     """The entities that perform actions."""
+    roles: tuple[str, ...] = ()
+    """The entities that are people."""
+    attributes: Synonyms = field(default_factory=dict)
+    """Each state or posture, with the entities that can be in it."""
+
+    @property
+    def subjects(self) -> tuple[str, ...]:
+        return self.instruments or tuple(self.entities)
+
+    @property
+    def things(self) -> tuple[str, ...]:
+        """All that can be looked for in a picture."""
+        return tuple(dict.fromkeys([*self.instruments, *self.entities]))
 
     def is_background(self, entry: Entry) -> bool:
         """Whether an action merely accompanies the work, like an instrument that is only in view."""

@@ -124,6 +124,28 @@ class Location:
 
 
 @dataclass(frozen=True)
+class Sighting:
+    """Where a model saw a span's subject or object, in the frame at `start_us`. It stands until `end_us`."""
+
+    start_us: int
+    end_us: int
+    name: str
+    location: Location
+    outline: str = ""
+    """As `outline_text` writes it. A long case has tens of thousands, so each stays text until it is drawn."""
+
+    @property
+    def polygons(self) -> list[list[tuple[float, float]]]:
+        pieces = ([int(number) / 1000 for number in piece.split()] for piece in self.outline.split(";") if piece)
+        return [list(zip(piece[::2], piece[1::2], strict=True)) for piece in pieces]
+
+
+def outline_text(polygons: Iterable[Iterable[tuple[float, float]]]) -> str:
+    """`x y x y ...` in thousandths of the whole picture, with `;` between polygons."""
+    return ";".join(" ".join(f"{round(1000 * x)} {round(1000 * y)}" for x, y in polygon) for polygon in polygons)
+
+
+@dataclass(frozen=True)
 class Stroke:
     """A line drawn on a frame. Points are x, y as fractions of the whole picture."""
 
@@ -145,6 +167,10 @@ class Span:
     object_location: Location | None = None
     drawing: tuple[Stroke, ...] = ()
     """What a note draws on the frame at its start."""
+    subject_attribute: str = ""
+    object_attribute: str = ""
+    sightings: tuple[Sighting, ...] = ()
+    """In time order. They and the attributes are a model's guesses, whoever the span is from."""
 
     @property
     def range(self) -> Range:
@@ -153,7 +179,8 @@ class Span:
     def cut(self, piece: Range) -> Span:
         """The same over another range. A drawing stays with its frame or not at all."""
         drawing = self.drawing if piece[0] == self.start_us else ()
-        return replace(self, start_us=piece[0], end_us=piece[1], drawing=drawing)
+        seen = tuple(one for one in self.sightings if one.start_us < piece[1] and piece[0] < one.end_us)
+        return replace(self, start_us=piece[0], end_us=piece[1], drawing=drawing, sightings=seen)
 
 
 @dataclass(frozen=True)

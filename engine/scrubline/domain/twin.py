@@ -131,5 +131,6 @@ def _intervals(actions: Sequence[Span], cuts: set[int]) -> list[Interval]:
 
 def _primitive(span: Span) -> Primitive:
     entry = span.entry
-    target = Entity(entry.object, location=span.object_location) if entry.object else None
-    return Primitive(Entity(entry.subject, location=span.subject_location), entry.action or None, target)
+    target = Entity(entry.object, span.object_attribute or None, span.object_location) if entry.object else None
+    subject = Entity(entry.subject, span.subject_attribute or None, span.subject_location)
+    return Primitive(subject, entry.action or None, target)

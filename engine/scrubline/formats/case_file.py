@@ -23,6 +23,7 @@ from scrubline.domain.spans import (
     Location,
     Origin,
     OriginKind,
+    Sighting,
     Span,
     Stroke,
     Track,
@@ -79,10 +80,22 @@ class _Covered(_Range):
     only: str = ""
 
 
+class _Sighting(_Range, _Location):
+    name: str
+    outline: str = Field("", pattern=r"^([0-9]{1,4} [0-9]{1,4}([ ;][0-9]{1,4} [0-9]{1,4})*)?$")
+
+    @property
+    def sighting(self) -> Sighting:
+        return Sighting(self.start, self.end, self.name, Location(self.box, self.depth), self.outline)
+
+
 class _Span(_Range):
     confidence: float | None = Field(None, ge=0, le=1)
     subject_location: _Location | None = None
     object_location: _Location | None = None
+    subject_attribute: str = ""
+    object_attribute: str = ""
+    sightings: list[_Sighting] = Field([])
 
     @property
     def entry(self) -> Entry:
@@ -219,7 +232,9 @@ def _layers(file: _File, track: Track, source: str) -> list[Layer]:
             origin = origin_of(record)
             places = (record.subject_location, record.object_location)
             subject, target = (Location(place.box, place.depth) if place else None for place in places)
-            details = (record.confidence, subject, target, record.strokes)
+            seen = tuple(one.sighting for one in sorted(record.sightings, key=lambda one: one.start))
+            attributes = record.subject_attribute, record.object_attribute
+            details = (record.confidence, subject, target, record.strokes, *attributes, seen)
             span = Span(track, record.start, record.end, record.entry, origin, *details)
             key = origin, entry_name(span.entry)
             spans.setdefault(key if key in covered else (origin, ""), []).append(span)
@@ -286,8 +301,16 @@ def _span_fields(span: Span) -> dict[str, Any]:
         "subject_location": span.subject_location and vars(span.subject_location),
         "object_location": span.object_location and vars(span.object_location),
         "drawing": [vars(stroke) for stroke in span.drawing] or None,
+        "subject_attribute": span.subject_attribute or None,
+        "object_attribute": span.object_attribute or None,
+        "sightings": [_sighting_fields(one) for one in span.sightings] or None,
     }
     return _range_fields(span.range, span.origin, says) | {k: v for k, v in extras.items() if v is not None}
+
+
+def _sighting_fields(one: Sighting) -> dict[str, Any]:
+    times = {"start": to_seconds(one.start_us), "end": to_seconds(one.end_us)}
+    return times | {"name": one.name, **vars(one.location), "outline": one.outline}
 
 
 def _range_fields(times: Range, origin: Origin, says: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -39,6 +39,7 @@ class _Pack(BaseModel):
     idle: _Names = ()
     plural: _Names = ()
     instruments: _Names = ()
+    roles: _Names = ()
     prompts: tuple[tuple[_Name, _Name], ...] = ()
     phases: _Labels = {}
     steps: _Labels = {}
@@ -48,6 +49,7 @@ class _Pack(BaseModel):
     activities: _Terms = {}
     captions: dict[_Name, _Name] = {}
     remedies: _Terms = {}
+    attributes: _Terms = {}
 
 
 @cache
@@ -74,8 +76,10 @@ def read_pack(folder: Path) -> Procedure:
     }
     # Labels are compared in their folded form.
     fields |= {
-        key: tuple(map(fold, fields[key])) for key in ("also_named", "synonyms", "idle", "plural", "instruments")
+        key: tuple(map(fold, fields[key]))
+        for key in ("also_named", "synonyms", "idle", "plural", "instruments", "roles")
     }
+    fields["attributes"] = {state: tuple(map(fold, names)) for state, names in pack.attributes.items()}
     for key in ("phases", "steps", "descriptions", "entities", "actions", "captions"):
         fields[key] = {fold(label): value for label, value in fields[key].items()}
         if len(fields[key]) < len(getattr(pack, key)):

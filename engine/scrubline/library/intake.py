@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from scrubline.analysis import ANALYSIS
+from scrubline.analysis import ANALYSIS, FULL
 from scrubline.domain.case import MAX_DURATION_US, Analysis, Case, Part, View
 from scrubline.domain.errors import LibraryError, MediaError
 from scrubline.domain.identity import neutral_name
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.returning import is_stripped_from, news
-from scrubline.domain.spans import Layer, fold
+from scrubline.domain.spans import Entry, Layer, Origin, OriginKind, Span, Track, fold
 from scrubline.formats.case_file import CaseFile
 from scrubline.library.proposals import Channel, Proposal, Recorded
 from scrubline.library.recorder_names import read_name
@@ -39,6 +39,7 @@ class Video:
     parts: tuple[Part, ...]
     warnings: tuple[str, ...]
     views: tuple[View, ...] = ()
+    subtitles: tuple[Layer, ...] = ()
 
 
 def is_text(path: Path) -> bool:
@@ -59,6 +60,25 @@ def video_of(proposal: Proposal) -> Video:
         hours = MAX_DURATION_US // SECOND // 3600
         raise MediaError(f"{proposal.parts[0].path.name}: a case can last at most {hours} hours")
     return Video(proposal.parts, tuple(filter(None, (file.info.warning for file in proposal.files))), proposal.views)
+
+
+def with_subtitles(videos: Sequence[Video]) -> list[Video]:
+    """With those beside or inside each part, as an import that covers the whole part."""
+    from scrubline.formats.sidecars import SubtitleFinder
+
+    finder, origin, found = SubtitleFinder(), Origin(OriginKind.IMPORT), []
+    for video in videos:
+        layers, warnings, start_us = [], list(video.warnings), 0
+        for part in video.parts:
+            cues, problems = finder.read(part.path, part.duration_us)
+            spans = (Span(Track.TRANSCRIPT, start_us + a, start_us + b, Entry(text), origin) for a, b, text in cues)
+            if cues:
+                covered = ((start_us, start_us + part.duration_us),)
+                layers.append(Layer(Track.TRANSCRIPT, origin, covered, tuple(spans), f"subtitles at {start_us}"))
+            warnings += problems
+            start_us += part.duration_us
+        found.append(replace(video, warnings=tuple(warnings), subtitles=tuple(layers)))
+    return found
 
 
 def read_video(paths: Sequence[Path]) -> Video:
@@ -97,7 +117,7 @@ def with_procedure(case: Case, layers: Sequence[Layer], procedure: str, packs: S
     case = replace(case, procedure=new.name if fold(procedure) in new.synonyms else procedure)
     if old.name == new.name:
         return Edit(case, layers)
-    kept = [layer for layer in layers if layer.source != ANALYSIS]
+    kept = [layer for layer in layers if layer.source not in (ANALYSIS, FULL)]
     return Edit(replace(case, analysis=Analysis.NOT_RUN, suggested_procedure=""), kept)
 
 
@@ -117,7 +137,7 @@ class Intake:
         same = self._same_as(candidate)
         if name is None and not same and (holder := self._by_file.get(video.parts[0].content_id)):
             # The file is one of the parts or views of a case.
-            same, video = self._cases[holder], replace(video, parts=())
+            same, video = self._cases[holder], replace(video, parts=(), subtitles=())
         if name is not None:
             # A given name picks out a case that has this video, or one that is waiting for its video.
             named = [case for case in self._cases.values() if case.name == candidate.name]
@@ -128,9 +148,8 @@ class Intake:
         case = same or replace(candidate, id=uuid.uuid4().hex[:12])
         return self._record(case, self._layers(case), video, procedure, is_new=same is None)
 
-    def add_proposal(self, proposal: Proposal, procedure: str | None) -> Outcome:
+    def add_proposal(self, proposal: Proposal, video: Video, procedure: str | None) -> Outcome:
         """Its name may be no more than a folder's, so only its content can pick out an existing case."""
-        video = video_of(proposal)
         candidate = Case(uuid.uuid4().hex[:12], checked_name(proposal.name), 0, parts=video.parts)
         same = self._cases.get(self._by_key.get(_content(candidate), ""))
         case = same or candidate
@@ -174,14 +193,21 @@ class Intake:
         return self._record(case, layers, video, stated.procedure or None, is_new=same is None)
 
     def drop_unchanged(self) -> None:
-        """For when no layer was touched: adding a video again should not cost a step of undo."""
-        self.edits = {key: edit for key, edit in self.edits.items() if edit.case != self._store.cases.get(key)}
+        """Adding a video again should not cost a step of undo."""
+        self.edits = {
+            key: edit
+            for key, edit in self.edits.items()
+            if edit.case != self._store.cases.get(key) or list(edit.layers or ()) != self._store.layers(key)
+        }
 
     def _record(
         self, case: Case, layers: Sequence[Layer], video: Video, procedure: str | None, *, is_new: bool
     ) -> Outcome:
         duration_us = max(case.duration_us, sum(part.duration_us for part in video.parts))
         case = replace(case, parts=video.parts or case.parts, views=video.views or case.views, duration_us=duration_us)
+        if fresh := {layer.source: layer for layer in video.subtitles if layer not in layers}:
+            # They go first, so that a transcript that was imported on purpose wins over them.
+            layers = [*fresh.values(), *(layer for layer in layers if layer.source not in fresh)]
         edit = self.edits[case.id] = (
             Edit(case, layers) if procedure is None else with_procedure(case, layers, procedure, self._packs)
         )

@@ -2,13 +2,17 @@
 
 from scrubline.library.analysing import Analysing
 from scrubline.library.corrections import Corrections
+from scrubline.library.deepening import Deepening
 from scrubline.library.improving import Improving
 from scrubline.library.likeness import Likeness
+from scrubline.library.narrating import Narrating
 from scrubline.library.organising import Organising
 from scrubline.library.recordings import Recordings
 from scrubline.library.settling import Settling
-from scrubline.library.teaching import Teaching
+from scrubline.library.video_language import VideoLanguage
 
 
-class Library(Analysing, Corrections, Improving, Likeness, Organising, Recordings, Settling, Teaching):
+class Library(
+    Analysing, Corrections, Deepening, Improving, Likeness, Narrating, Organising, Recordings, Settling, VideoLanguage
+):
     """One process at a time may open a library; any of its threads may call it. Failures are `ScrublineError`s."""

@@ -56,6 +56,11 @@ def area(box: Box) -> float:
     return max(0, box[2] - box[0]) * max(0, box[3] - box[1])
 
 
+def iou(a: Box, b: Box) -> float:
+    shared = area(common(a, b))
+    return shared / (area(a) + area(b) - shared) if shared else 0
+
+
 def crop(pixels: Pixels, box: Box) -> Pixels:
     height, width = pixels.shape[:2]
     return pixels[round(box[1] * height) : round(box[3] * height), round(box[0] * width) : round(box[2] * width)]

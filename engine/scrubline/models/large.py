@@ -19,9 +19,18 @@ R = TypeVar("R")
 Picture = NDArray[np.uint8]
 """RGB. Always an array, since a processor would fetch a string as an address."""
 
+CAPABLE_BYTES = 15 * 10**9
 GPU_BATCH = 8
 GPU_SPARE_BYTES = 3 << 30
 """Left free of weights. The layers that then do not fit stay in main memory, and visit the card in turn."""
+
+
+def has_capable_gpu() -> bool:
+    if not has_cuda():
+        return False
+    import torch
+
+    return torch.cuda.mem_get_info()[1] >= CAPABLE_BYTES
 
 
 class Batches:

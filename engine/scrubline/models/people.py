@@ -23,13 +23,24 @@ class PeopleDetector:
     def __init__(self, pack: ModelPack) -> None:
         self._model = onnx_session(pack.folder / "model.onnx", threads=1)
 
+    def surely(self, pixels: NDArray[np.uint8], least: float) -> list[tuple[tuple[float, float, float, float], float]]:
+        """x0, y0, x1, y1 as fractions around each person who is likelier than `least`, with that chance."""
+        chances, _, places = self._look(pixels)
+        starts, sizes = places[:, :2] - places[:, 2:] / 2, places[:, 2:]
+        kept = cv2.dnn.NMSBoxes(np.hstack([starts, sizes]).tolist(), chances.tolist(), least, _SAME)
+        corners = np.hstack([starts, starts + sizes]).clip(0, 1).tolist()
+        return [(tuple(corners[number]), float(chances[number])) for number in kept]
+
+    def _look(self, pixels: NDArray[np.uint8]) -> list[NDArray[np.float32]]:
+        resized = cv2.resize(pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+        return list(self._model.run(None, {"pixels": cv2.dnn.blobFromImage(resized, 1 / 255)}))
+
     def find(self, pixels: NDArray[np.uint8], *, anything: bool = False) -> list[tuple[int, int, int, int]]:
         """x0, y0, x1, y1 in pixels around all that may be a person.
 
         With `anything`, around other things too: a head in a cap and mask can be taken for a ball or a vase.
         """
-        resized = cv2.resize(pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-        chances, things, places = self._model.run(None, {"pixels": cv2.dnn.blobFromImage(resized, 1 / 255)})
+        chances, things, places = self._look(pixels)
         limits = np.array(pixels.shape[1::-1] * 2)
         starts, sizes = places[:, :2] - places[:, 2:] / 2, places[:, 2:]
         chances = np.maximum(chances, things * (anything & (things > _THING) & (sizes.prod(axis=1) < 0.5)))

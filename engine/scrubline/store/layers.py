@@ -8,11 +8,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from pydantic import TypeAdapter
 
-from scrubline.domain.spans import Entry, Layer, Location, Origin, OriginKind, Span, Stroke, Track
+from scrubline.domain.spans import Entry, Layer, Location, Origin, OriginKind, Sighting, Span, Stroke, Track
 from scrubline.store.database import Database, Row, among
 
 _CASES_KEPT = 4
 _DRAWING = TypeAdapter(tuple[Stroke, ...])
+_SIGHTINGS = TypeAdapter(tuple[Sighting, ...])
 
 
 class LayerStore:
@@ -39,7 +40,9 @@ class LayerStore:
             for position, span in enumerate(layer.spans):
                 places = (*_location_row(span.subject_location), *_location_row(span.object_location))
                 drawing = _DRAWING.dump_json(span.drawing).decode() if span.drawing else None
-                spans.append((layer_id, position, *span.range, *span.entry, span.confidence, *places, drawing))
+                seen = _SIGHTINGS.dump_json(span.sightings).decode() if span.sightings else None
+                details = (drawing, span.subject_attribute or None, span.object_attribute or None, seen)
+                spans.append((layer_id, position, *span.range, *span.entry, span.confidence, *places, *details))
         self._database.insert("layers", heads)
         self._database.insert("spans", spans)
 
@@ -81,4 +84,5 @@ def _span(track: Track, origin: Origin, row: Row) -> Span:
     subject = Location(tuple(row[7]), row[8]) if row[7] else None
     target = Location(tuple(row[9]), row[10]) if row[9] else None
     drawing = _DRAWING.validate_json(row[11]) if row[11] else ()
-    return Span(track, row[0], row[1], Entry(*row[2:6]), origin, row[6], subject, target, drawing)
+    details = (drawing, row[12] or "", row[13] or "", _SIGHTINGS.validate_json(row[14]) if row[14] else ())
+    return Span(track, row[0], row[1], Entry(*row[2:6]), origin, row[6], subject, target, *details)

@@ -51,4 +51,9 @@ MIGRATIONS = (
     """
     CREATE TABLE labelling (position BIGINT, kind VARCHAR, record VARCHAR);
     """,
+    """
+    ALTER TABLE spans ADD COLUMN subject_attribute VARCHAR;
+    ALTER TABLE spans ADD COLUMN object_attribute VARCHAR;
+    ALTER TABLE spans ADD COLUMN sightings VARCHAR;
+    """,
 )

@@ -1,0 +1,32 @@
+"""Full twins."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from scrubline_desktop.commands.spec import Command, Menu, Spec, has_video, with_case
+
+if TYPE_CHECKING:
+    from scrubline_desktop.window import Window
+
+
+def _can_start(window: Window) -> bool:
+    return has_video(window) and not window.deepening.is_active()
+
+
+class DeepCommand(Command):
+    CLIP = Spec(
+        Menu.CASE,
+        "Full twins of this clip",
+        "Ctrl+Shift+R",
+        with_case(lambda w, c: w.deepening.start_clip(c)),
+        _can_start,
+    )
+    CASE = Spec(Menu.CASE, "Full twins of the whole case", "", with_case(lambda w, c: w.deepening.start(c)), _can_start)
+    STOP = Spec(
+        Menu.CASE,
+        "Stop full twins",
+        "",
+        with_case(lambda w, c: w.deepening.stop(c.id)),
+        lambda w: w.deepening.is_active(),
+    )
