@@ -16,6 +16,7 @@ packages=(
   libpulse0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0
   libxcb-xkb1 libxkbcommon-x11-0 libglib2.0-bin libva2 libva-drm2 libgssapi-krb5-2 libbrotli1
 )
+[ "$action" != test ] || packages+=(espeak-ng) # It speaks the tests' narration.
 if ! command -v apt-get >/dev/null; then
   echo "No apt-get here. If a later step fails, install your system's equivalents of: ${packages[*]}" >&2
 elif [ "$(dpkg-query -W -f '${Status}\n' "${packages[@]}" 2>/dev/null | grep -c 'ok installed')" -lt ${#packages[@]} ]; then

@@ -37,6 +37,8 @@ class Status:
 
 class Analyses(QObject):
     changed = Signal()
+    analysed = Signal(object)
+    """With the case, when its analysis has ended well."""
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -68,6 +70,10 @@ class Analyses(QObject):
     def status(self, case: Case) -> Status:
         is_bare = case.parts and case.analysis == Analysis.NOT_RUN and not case.import_keys
         return self._statuses.get(case.id) or Status(Stage.CHOOSING if is_bare else Stage.RESTING)
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._tasks)
 
     def is_active(self, case: Case) -> bool:
         return case.id in self._tasks
@@ -124,6 +130,7 @@ class Analyses(QObject):
         task = self._tasks[case.id] = self._workspace.tasks.run(
             Lane.ANALYSIS,
             work,
+            lambda _: self.analysed.emit(case),
             failed=lambda text: settle(Status(Stage.FAILED, error=text)),
             progress=lambda progress: self._set(case.id, Status(Stage.RUNNING, progress)),
             # A cancel can come too late to stop the result being saved, so the library is read again in any event.

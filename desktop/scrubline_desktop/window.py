@@ -42,6 +42,7 @@ from scrubline_desktop.shell.review import ReviewPage
 from scrubline_desktop.state import Page, ViewState
 from scrubline_desktop.teaching.guessing import GuessBar, Guessing
 from scrubline_desktop.teaching.operations import Teaching
+from scrubline_desktop.watching.captioning import Captioning
 from scrubline_desktop.watching.captions import CaptionsPane
 from scrubline_desktop.watching.commentary import Commentary
 from scrubline_desktop.watching.floating import FloatingControls
@@ -87,6 +88,7 @@ class Window(QMainWindow):
     documents: Documents
     teaching: Teaching
     guessing: Guessing
+    captioning: Captioning
     labelling: Labelling
     writing: Writing
     timeline: TimelinePanel
@@ -118,6 +120,7 @@ class Window(QMainWindow):
         self.exporting = Exporting(self.workspace, self)
         self.documents = Documents(self.workspace, self)
         self.guessing = Guessing(self.workspace, self.analyses, self.editing)
+        self.captioning = Captioning(self.workspace, self.analyses)
         actions = self.commands = build_menus(self, self._run)
         for command, action in actions.items():
             action.setAutoRepeat(command.value.repeats)

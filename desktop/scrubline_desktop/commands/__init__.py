@@ -1,5 +1,6 @@
 """Every command, once. Menus, shortcuts, buttons and the key sheet are all made from this list."""
 
+from scrubline_desktop.commands.captions import CaptionCommand
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.deepening import DeepCommand
 from scrubline_desktop.commands.documents import DocumentCommand
@@ -21,6 +22,7 @@ _FAMILIES: tuple[type[Command], ...] = (
     CaseCommand,
     DeepCommand,
     NarrationCommand,
+    CaptionCommand,
     PictureCommand,
     DocumentCommand,
     TeachCommand,

@@ -125,3 +125,6 @@ def _transcript(cues: Sequence[Cue]) -> list[Labels]:
     covers = [hull(times for times, _ in said)] if said else []
     marks = [Mark(*times, Entry(text), Track.TRANSCRIPT) for times, text in said]
     return [Labels(marks, covers={(Track.TRANSCRIPT, None): covers})]
+
+
+READERS = ((is_webvtt, read_webvtt), (is_subrip, read_subrip), (is_braced, read_braced))

@@ -48,6 +48,7 @@ class Recordings(Relinking):
         groups = [files] if name is not None and files else [[file] for file in files]
         from_folder = any(place.is_dir() for place in places)
         videos = [intake.video_of(grouping.as_one_case(group, from_folder=from_folder)) for group in groups]
+        videos = intake.with_subtitles(videos)
         self._recognise(file.part for file in files)
         with self._changing:
             changes = Intake(self._store, self.packs())
@@ -78,9 +79,10 @@ class Recordings(Relinking):
 
     def add_cases(self, proposals: Sequence[Proposal], procedure: str | None = None) -> list[Outcome]:
         """As one step to undo. Does not analyse."""
+        videos = zip(proposals, intake.with_subtitles(list(map(intake.video_of, proposals))), strict=True)
         with self._changing:
             changes = Intake(self._store, self.packs())
-            return self._commit("Add", changes, [changes.add_proposal(one, procedure) for one in proposals])
+            return self._commit("Add", changes, [changes.add_proposal(*one, procedure) for one in videos])
 
     def import_files(
         self,

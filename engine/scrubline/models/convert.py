@@ -79,6 +79,18 @@ def build_people(source: Path, out: Path) -> int:
     return 0
 
 
+def build_speech(source: Path, out: Path) -> int:
+    """Any Whisper, as CTranslate2 runs it. The converter leaves out the languages unless they are listed again."""
+    from ctranslate2.converters import TransformersConverter
+
+    converter = TransformersConverter(str(source), copy_files=["tokenizer.json", "preprocessor_config.json"])
+    converter.convert(str(out), quantization="int8", force=True)
+    languages = json.loads((source / "generation_config.json").read_bytes()).get("lang_to_id", {})
+    config = json.loads((out / "config.json").read_bytes()) | {"lang_ids": sorted(languages.values())}
+    (out / "config.json").write_text(json.dumps(config))
+    return 0
+
+
 def write_gguf(model: Any, source: Path, path: Path) -> None:
     """A SmolLM2 model with 8-bit matrices, and the tokenizer in `source`."""
     config = model.config
@@ -132,4 +144,5 @@ BUILDERS = {
     Role.LETTERING: build_lettering,
     Role.PEOPLE: build_people,
     Role.PROMPTS: build_prompts,
+    Role.SPEECH: build_speech,
 }

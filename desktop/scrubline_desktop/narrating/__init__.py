@@ -1,0 +1,1 @@
+"""Transcribing cases, and the table of corrections to what was heard."""
