@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable
 from functools import partial
-from itertools import groupby
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, QStringListModel, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from scrubline.domain.captions import COMPOSED
+from scrubline.domain.captions import COMPOSED, without_repeats
 from scrubline.domain.intervals import clock
-from scrubline.domain.spans import TEXT_TRACKS, Layer, OriginKind, Span, Track
+from scrubline.domain.spans import TEXT_TRACKS, OriginKind, Span, Track
 from scrubline_desktop import theme
 from scrubline_desktop.playback.cues import START
 from scrubline_desktop.state import ViewState
@@ -27,13 +25,6 @@ _INSET, _HEADING, _SHORTEST = 14, 24, 48
 _LONGEST_TEXT = 1200
 
 _Index = QModelIndex | QPersistentModelIndex
-
-
-def _lines(layer: Layer) -> Iterable[Span]:
-    """A composed caption is listed again only when it says something new."""
-    if layer.origin != COMPOSED:
-        return layer.spans
-    return (next(same) for _, same in groupby(layer.spans, lambda span: span.entry))
 
 
 def _words(span: Span) -> tuple[str, QFont]:
@@ -190,7 +181,9 @@ class CaptionsPane(QFrame):
     def _read(self) -> None:
         if self.isVisible():
             layers = self._state.timeline.layers if self._state.timeline else ()
-            spans = sorted((span for one in layers if one.track in self._tracks for span in _lines(one)), key=START)
+            spans = sorted(
+                (span for one in layers if one.track in self._tracks for span in without_repeats(one.spans)), key=START
+            )
             self.lines.setVisible(bool(spans))
             self._empty.setVisible(not spans)
             self.lines.show_spans(spans)

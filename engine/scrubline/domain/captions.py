@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from scrubline.domain.intervals import SECOND, Range, overlap
 from scrubline.domain.procedure import Procedure
@@ -43,6 +43,16 @@ def describe(entry: Entry, procedure: Procedure) -> str:
         return f"the {entry.subject} {'are' if plural else 'is'} in view"
     verb = entry.action if plural else procedure.captions.get(fold(entry.action), entry.action)
     return f"the {entry.subject} {verb}" + (f" the {entry.object}" if entry.object else "")
+
+
+def without_repeats(spans: Iterable[Span]) -> Iterator[Span]:
+    """For a list, in time order: a model's caption is left out where it only goes on from the one before."""
+    last = None
+    for span in spans:
+        goes_on = last and (last.end_us, last.entry, last.origin) == (span.start_us, span.entry, span.origin)
+        if not goes_on or span.origin.kind != OriginKind.MODEL or span.track != Track.CAPTIONS:
+            yield span
+        last = span
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from scrubline.domain.caption_check import WRITTEN
 from scrubline.domain.intervals import SECOND, merge, overlap
 from scrubline.domain.spans import LABEL_TRACKS, OriginKind, Span, Track
 from scrubline.domain.twin import Twin
@@ -53,7 +54,7 @@ def text_passages(case_id: str, spans: Sequence[Span]) -> list[Passage]:
             last = span.start_us // SPEECH_STEP_US
             for window in range(max(0, last + 1 - SPEECH_WINDOW_US // SPEECH_STEP_US), last + 1):
                 windows.setdefault(window, []).append(span)
-        elif span.track in (Track.CAPTIONS, Track.NOTES):
+        elif span.track in (Track.CAPTIONS, Track.NOTES) and span.origin not in WRITTEN.values():
             passages.append(Passage(case_id, PassageKind.WRITING, *span.range, span.entry.label, span.origin.kind))
     for lines in dict.fromkeys(map(tuple, windows.values())):
         text = " ".join(dict.fromkeys(line.entry.label for line in lines))

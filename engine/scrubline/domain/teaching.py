@@ -109,6 +109,8 @@ class Assignment:
     cache: Path
     seconds: float
     """For learning, once the features are stored."""
+    video_language: Path | None = None
+    """A model whose features may be tried."""
 
 
 def teachable(cases: Sequence[LabelledCase]) -> list[Track]:

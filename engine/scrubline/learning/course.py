@@ -3,28 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from scrubline.analysis import pipeline
 from scrubline.analysis.features import CaseFeatures
 from scrubline.analysis.observations import Observations, observe
-from scrubline.domain.errors import MediaError
+from scrubline.domain.errors import MediaError, ModelError
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Span, Track
-from scrubline.domain.teaching import TAUGHT_TRACKS, Assignment, LabelledCase
+from scrubline.domain.teaching import LEAST_CASES, TAUGHT_TRACKS, Assignment, LabelledCase
 from scrubline.jobs.progress import Meter, Report
 from scrubline.learning.examples import Example
 from scrubline.learning.labels import in_one_spelling, label_grid, sampling_step_us, vocabulary
 from scrubline.learning.recognition import fit_recogniser
 from scrubline.learning.segmenter_parts import fit_descriptor, fit_prior
 from scrubline.learning.selection import Problem, Selection, select
+from scrubline.learning.video_language_features import better_of, with_projection
 from scrubline.models.algebra import Labels
 from scrubline.models.frames import Features, FrameEncoder
 from scrubline.models.heads import Heads, Recogniser
 from scrubline.models.packs import Role, open_pack
 from scrubline.models.runtime import give_way
-from scrubline.models.segmenter import Kind, Prior
+from scrubline.models.segmenter import Descriptor, Kind, Prior
+from scrubline.models.video_language_pack import Config
 
 SAMPLED_FRAMES = 2400
 
@@ -42,6 +45,9 @@ class Course:
         self.without_video = [own for own in cases if not own.case.parts]
         """They still tell the order and length of phases."""
         self.notes: list[str] = []
+        self._trained = assignment.video_language
+        self.borrowed: dict[Track, tuple[str, str]] = {}
+        """The credit and licence that come with the video-language model's features, where they won."""
         self.cases: list[LabelledCase] = []
         self._sources: dict[str, CaseFeatures] = {}
         self._samples: dict[str, Features] = {}
@@ -108,10 +114,41 @@ class Course:
         deadline: float,
         kinds: Sequence[Kind] = tuple(Kind),
     ) -> Selection:
-        labels = vocabulary(cases, track)
         hints = self.base.segmenters.get(Track.PHASES) if self.base else None
         samples = [self._samples[own.case.id] for own in cases]
         descriptor = fit_descriptor(samples, hints.descriptor.instrument if hints else None, hints)
+        plain = partial(self._select, track, cases, recogniser, descriptor, deadline, kinds)
+        if not self._trained or Kind.PROBE not in kinds:
+            return plain()
+        title = f"The video-language model's features for the {track}"
+        try:
+            config, projected = Config.of(self._trained), with_projection(descriptor, self._trained, samples)
+        except ModelError as error:
+            self.notes.append(f"{title} are not tried: {error}.")
+            return plain()
+        tests = [own for own in cases if own.is_fair_test(track)]
+        unseen = {own.case.id for own in tests if not any(part.content_id in config.seen for part in own.case.parts)}
+        if len(unseen) < LEAST_CASES or set(config.feature_keys) != set(self.feature_keys):
+            self.notes.append(f"{title} are not tried: that needs {LEAST_CASES} cases that it has not learned from.")
+            return plain()
+        learned = self._select(track, cases, recogniser, projected, deadline, [Kind.PROBE])
+        truths = {own.case.id: label_grid(own, track, learned.segmenter.labels, self.times_us(own)) for own in tests}
+        selection, won, reason = better_of(plain(), learned, truths, unseen)
+        self.notes.append(f"{title} {'won' if won else 'lost'}: {reason}.")
+        if won and config.licence:
+            self.borrowed[track] = config.credit, config.licence
+        return selection
+
+    def _select(
+        self,
+        track: Track,
+        cases: Sequence[LabelledCase],
+        recogniser: Recogniser,
+        descriptor: Descriptor,
+        deadline: float,
+        kinds: Sequence[Kind],
+    ) -> Selection:
+        labels = vocabulary(cases, track)
         examples, meter = [], Meter(self.report, f"Preparing the {track}", len(cases))
         for done, own in enumerate(cases, 1):
             source = self._sources[own.case.id]

@@ -6,11 +6,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from scrubline.domain.material import Example, Material
 from scrubline.domain.spans import Track
 from scrubline.domain.teaching import Assignment, Lesson
+from scrubline.domain.video_language import Outcome
 from scrubline.jobs.progress import Report
 from scrubline.learning.phase_table import PhaseEvaluation
 from scrubline.models.packs import ModelPack
@@ -74,6 +75,13 @@ def train_reranker(
     from scrubline.learning import reranker
 
     reranker.train_reranker(report, material, text, features, out, steps)
+
+
+def train_video_language(report: Report, *given: Any) -> Outcome:
+    _stay_in_the_background()
+    from scrubline.learning.video_language_trial import train_and_test
+
+    return train_and_test(report, *given)
 
 
 def ablate_twin_encoder(

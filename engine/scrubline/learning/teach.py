@@ -61,6 +61,8 @@ def teach(report: Report, assignment: Assignment) -> tuple[Lesson, bytes | None]
         verdicts[track] = _compare(course, track, selection, old.get(track))
         if verdicts[track].adopted:
             heads.segmenters[track] = selection.segmenter
+            if (borrowed := course.borrowed.get(track)) and not heads.licence:
+                heads = replace(heads, credit=borrowed[0], licence=borrowed[1])
     in_order = tuple(verdicts[track] for track in TAUGHT_TRACKS if track in verdicts)
     lesson = Lesson(assignment.procedure.name, course.step_us, in_order, tuple(notes))
     return lesson, heads.to_bytes() if lesson.adopted else None

@@ -28,13 +28,14 @@ from scrubline.domain.teaching import (
     Lesson,
     teachable,
 )
+from scrubline.domain.video_language import Use
 from scrubline.formats.procedure_pack import shipped_packs, unpack_pack_file, write_pack, write_pack_file
 from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.learning import jobs
 from scrubline.learning.labels import in_one_spelling, vocabulary
 from scrubline.learning.phase_table import PhaseEvaluation
-from scrubline.library import intake
+from scrubline.library import intake, video_language_shelf
 from scrubline.library.core import AnyPath, CaseRef
 from scrubline.library.documents import Documents
 from scrubline.library.shelf import Record
@@ -164,8 +165,9 @@ class Teaching(Documents):
         procedure = find_procedure(case.procedure, self.packs())
         if len(procedure.phases) < 2:
             raise LibraryError("guessing needs the case to have a procedure that lists two or more phases")
+        trained = video_language_shelf.serving(self.folder).get((procedure.name, Use.PHASES))
         with closing(Worker()) as worker:
-            return worker.run(guess_phases, report, cancel, case, procedure, self._feature_cache)
+            return worker.run(guess_phases, report, cancel, case, procedure, self._feature_cache, trained)
 
     def evaluate_phases(
         self, procedure: str, trial: jobs.PhaseTrial, report: Report = ignore_progress, *, seconds: float = 0
@@ -234,7 +236,8 @@ class Teaching(Documents):
                 f"or confirmed, and {pack.name} has {ready}"
             )
         record = self._shelf.record(pack.name) or Record("")
-        return Assignment(pack, self._shelf.shipped(pack.name), cases, record.verdicts, self._feature_cache, seconds)
+        shipped, trained = self._shelf.shipped(pack.name), video_language_shelf.for_teach(self.folder)
+        return Assignment(pack, shipped, cases, record.verdicts, self._feature_cache, seconds, trained)
 
 
 def _terms(labels: Iterable[str]) -> dict[str, tuple[str, ...]]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from scrubline.domain.caption_check import checked
 from scrubline.domain.captions import COMPOSED, compose_captions
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import Range, RangeSet, hull, overlap, subtract
@@ -39,7 +40,8 @@ class Timeline:
         twins = tuple(known[clip] for clip in clips)
         captions = last._captions_of(twins) if last and last.procedure == procedure else {}
         composed = compose_captions(spans_of(shown, Track.PHASES), twins, procedure, captions)
-        timeline = Timeline(case, procedure, (*shown, *resolve([composed, *written])), twins, tuple(layers))
+        captioned = resolve([composed, *checked(written, twins, procedure)])
+        timeline = Timeline(case, procedure, (*shown, *captioned), twins, tuple(layers))
         timeline.spans(Track.PHASES)  # Sorts the tracks now, and not on the thread that shows them.
         return timeline
 

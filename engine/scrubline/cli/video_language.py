@@ -1,0 +1,54 @@
+"""The commands for captions and the video-language model."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from scrubline.cli.models import require_torch
+from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.domain.captions import without_repeats
+from scrubline.domain.errors import FormatError
+from scrubline.domain.intervals import clock, overlap
+from scrubline.domain.spans import Track
+from scrubline.domain.video_language import Request
+from scrubline.formats.fields import parse_time
+from scrubline.library import Library
+
+
+def caption(options: Namespace) -> None:
+    try:
+        within = (parse_time(options.between[0]), parse_time(options.between[1])) if options.between else None
+    except ValueError as error:
+        raise FormatError(f"--between needs two times: {error}") from None
+    with Library(options.library) as library:
+        if options.by:
+            tell(library.caption(options.case, options.by, ProgressLine(), within=within).text)
+        spans = library.timeline(options.case).spans(Track.CAPTIONS)
+    for span in without_repeats(one for one in spans if not within or overlap(one.range, within)):
+        print(clock(span.start_us), span.origin.kind, printable(span.entry.label), sep="\t")
+
+
+def train(options: Namespace) -> None:
+    require_torch()
+    sources = not options.no_cases, tuple(options.pairs or ()), options.data
+    request = Request(options.size, *sources, options.adapt, options.steps, options.text_weights, options.video_weights)
+    with Library(options.library) as library:
+        print(*map(printable, library.train_video_language(request, ProgressLine()).lines), sep="\n")
+
+
+def evaluate(options: Namespace) -> None:
+    require_torch()
+    from scrubline.learning.video_language_eval import evaluate
+
+    print(*evaluate(ProgressLine(), options.data, options.steps), sep="\n")
+
+
+def show(options: Namespace) -> None:
+    with Library(options.library) as library:
+        if options.back:
+            library.take_back_video_language()
+        outcomes = library.video_language_models()
+    for number, outcome in enumerate(outcomes, 1):
+        print(f"Version {number}", *map(printable, outcome.lines), sep="\n  ")
+    if not outcomes:
+        tell("This library has no video-language model.")
