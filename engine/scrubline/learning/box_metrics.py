@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from scrubline.media.picture import Box
+from scrubline.models.boxes import overlaps
 
 Found = Sequence[tuple[str, Box, float]]
 """One frame's answers: a name, its box and a score."""
@@ -14,9 +15,7 @@ Labelled = Sequence[tuple[str, Box]]
 
 
 def iou(one: Box, other: Box) -> float:
-    width, height = (max(0, min(one[n + 2], other[n + 2]) - max(one[n], other[n])) for n in (0, 1))
-    union = sum((x1 - x0) * (y1 - y0) for x0, y0, x1, y1 in (one, other)) - width * height
-    return width * height / union if union > 0 else 0
+    return float(overlaps(np.array(one, float), np.array(other, float)))
 
 
 def average_precisions(found: Sequence[Found], truth: Sequence[Labelled], least_iou: float = 0.5) -> dict[str, float]:
