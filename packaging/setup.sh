@@ -44,6 +44,7 @@ fi
 
 echo "[3/3] Models" >&2
 .venv/bin/scrubline models fetch
+[ "$action" != test ] || .venv/bin/scrubline models fetch --full small --only masks
 
 case $action in
   open) exec .venv/bin/scrubline ;;

@@ -48,6 +48,8 @@ class Deepening(QObject):
             return
 
         def work(task: Task) -> Deepened:
+            while not asked and self._analyses.is_busy and not task.cancelled.wait(0.5):
+                pass  # Every case in a batch gets its timeline first.
             with self._analyses.turn(task):
                 return workspace.library.deepen(case, times, task.report, task.cancelled)
 

@@ -64,6 +64,15 @@ def test_a_library_of_format_3_opens_whole(tmp_path):
         assert library.undo_judgement(by="first").settles
 
 
+def test_a_library_of_format_4_opens_whole(tmp_path):
+    with stored(4, tmp_path) as library:
+        (span,) = library.timeline("renamed").spans(Track.ACTIONS)
+        assert (span.entry.text, span.subject_attribute, span.object_attribute) == ("a b c", "open", "draped")
+        (seen,) = span.sightings
+        assert (seen.name, seen.location.depth, seen.polygons) == ("a", 0.25, [[(0.1, 0.2), (0.3, 0.2), (0.3, 0.4)]])
+        assert (library.undo(), library.cases()[0].name) == ("Rename", "one")
+
+
 def test_its_taught_procedure_is_still_usable(tmp_path, models):
     """Its weights were rounded afterwards, to keep the archive small."""
     with stored(3, tmp_path) as library:

@@ -10,7 +10,7 @@ from pathlib import PureWindowsPath
 
 from scrubline.domain.captions import COMPOSED
 from scrubline.domain.case import Case
-from scrubline.domain.spans import TEXT_TRACKS, Entry, Layer, Origin, OriginKind, Track, entry_name, fold
+from scrubline.domain.spans import TEXT_TRACKS, Entry, Layer, Origin, OriginKind, Span, Track, entry_name, fold
 
 REMOVED = "[name]"
 
@@ -104,9 +104,20 @@ class KnownNames:
         origin, prose = self._origin(layer.origin), layer.track in TEXT_TRACKS
         entries = {span.entry for span in layer.spans}
         clean = {entry: Entry(*(self.scrub(field, prose=prose) for field in entry)) for entry in entries}
-        spans = tuple(replace(span, entry=clean[span.entry], origin=origin) for span in layer.spans)
+        spans = tuple(replace(self._details(span), entry=clean[span.entry], origin=origin) for span in layer.spans)
         only = layer.only and (entry_name(spans[0].entry) if spans else fold(self.scrub(layer.only)))
         return Layer(layer.track, origin, layer.covered, spans, only=only)
+
+    def _details(self, span: Span) -> Span:
+        if not (span.sightings or span.subject_attribute or span.object_attribute):
+            return span
+        names = {name: self.scrub(name) for name in {one.name for one in span.sightings}}
+        return replace(
+            span,
+            subject_attribute=self.scrub(span.subject_attribute),
+            object_attribute=self.scrub(span.object_attribute),
+            sightings=tuple(replace(one, name=names[one.name]) for one in span.sightings),
+        )
 
     def _origin(self, origin: Origin) -> Origin:
         credited = origin.kind == OriginKind.IMPORT and origin.name == self._case.source

@@ -17,9 +17,9 @@ from scrubline.analysis.deep.job import Order, capable, look_closely
 from scrubline.analysis.deep.shots import Shot
 from scrubline.domain.captions import counted
 from scrubline.domain.errors import FormatError, LibraryError, ModelError
-from scrubline.domain.intervals import SECOND, Range, clock, merge, overlap, subtract
+from scrubline.domain.intervals import SECOND, Range, clock, overlap, subtract
 from scrubline.domain.procedure import Procedure, find_procedure
-from scrubline.domain.spans import Layer, Origin, OriginKind, Track, spans_of
+from scrubline.domain.spans import Layer, Origin, OriginKind, Track, entry_name, spans_of
 from scrubline.formats.cholect50 import labelled_pictures
 from scrubline.formats.data_sets import data_set
 from scrubline.jobs.progress import Report, ignore_progress
@@ -180,9 +180,12 @@ def _add(
     finder = packs.get(Role.DETECTOR) or open_pack(Role.PEOPLE)
     origin = Origin(OriginKind.MODEL, ", ".join(pack.source for pack in (finder, packs.get(Role.VLM)) if pack))
     spans = found_spans(shots, origin)
-    # Only a model that could have named an action may say that there was none.
-    covered = seen if Role.VLM in packs else merge(span.range for span in spans)
-    kept = [Layer(Track.ACTIONS, origin, tuple(covered), tuple(spans), FULL)]
+    kept = [Layer(Track.ACTIONS, origin, tuple(seen), tuple(spans), FULL)]
+    if Role.VLM not in packs:  # Nothing could have named an action, so the layers are silent on all but what was seen.
+        kept = [
+            replace(kept[0], spans=tuple(span for span in spans if span.entry == entry), only=entry_name(entry))
+            for entry in dict.fromkeys(span.entry for span in spans)
+        ]
     for layer in layers:
         if layer.source == FULL:
             left = tuple(span.cut(piece) for span in layer.spans for piece in subtract(span.range, [times]))

@@ -93,7 +93,10 @@ class LargeModel:
         return self._load()[0]
 
     def _placed(self, inputs: Any) -> Any:
-        return inputs.to(device=self.model.device, dtype=self.model.dtype)
+        import transformers
+
+        untyped: Any = transformers
+        return untyped.BatchFeature(dict(inputs)).to(device=self.model.device, dtype=self.model.dtype)
 
     def _forward(self, inputs: Any, **options: object) -> Any:
         import torch
