@@ -26,7 +26,7 @@ def silent(path, seconds=6, **options):
 
 
 def test_speech_is_transcribed_searched_corrected_and_exported(library, models, tmp_path):
-    parts = [silent(tmp_path / "op_1.mp4", 10), write_narrated(tmp_path / "op_2.mp4", sound_of(14, LINES))]
+    parts = [silent(tmp_path / "op_1.mp4", 40), write_narrated(tmp_path / "op_2.mp4", sound_of(14, LINES))]
     (tmp_path / "op_1.srt").write_text(subrip((1, 3, "The suction tubing is kinked.")))
     case = library.add_videos(parts, "Jennifer Example")[0].case
     cancel = threading.Event()
@@ -35,20 +35,21 @@ def test_speech_is_transcribed_searched_corrected_and_exported(library, models, 
 
     assert library.transcribe(case, if_needed=True) == 2
     _, *heard = transcript(library, case)
-    assert [start for start, _, _ in heard] == pytest.approx([12, 19], abs=0.5)
+    assert [start for start, _, _ in heard] == pytest.approx([42, 49], abs=0.5)
     assert word_error_rate(" ".join(LINES.values()), " ".join(text for _, _, text in heard)) <= 0.2
     assert library.transcribe(case, if_needed=True) is None
-    for question, second, kind in (("when is suction asked for", 13, "model"), ("kinked tubing", 2, "import")):
+    for question, second, kind in (("when is suction asked for", 43, "model"), ("kinked tubing", 2, "import")):
         hits = library.conversation(case).ask(question).hits
         assert any(hit.start_us <= second * SECOND < hit.end_us and hit.origin == kind for hit in hits[:2])
 
-    library.add_span(case, Track.TRANSCRIPT, 22 * SECOND, 23 * SECOND, "More suction.", by="a tester")
+    library.add_span(case, Track.NOTES, 52 * SECOND, 53 * SECOND, "More suction.", by="a tester")
     before, shipped = transcript(library, case), library.speech_corrections()
     assert library.set_speech_corrections(shipped | {"suction": "the sucker"}) == 1
-    assert ["the sucker" in text for _, _, text in transcript(library, case)] == [False, True, False, False]
+    assert ["the sucker" in text for _, _, text in transcript(library, case)] == [False, True, False]
+    assert library.timeline(case).spans(Track.NOTES)[0].entry.label == "More suction."
     library.export_case(case, out := tmp_path / "out.json")
     exported = [one["text"] for one in json.loads(out.read_text())["transcript"]]
-    assert len(exported) == 4 and "[name]" in exported[2] and "Jennifer" not in out.read_text()
+    assert len(exported) == 3 and "[name]" in exported[2] and "Jennifer" not in out.read_text()
 
     library.speech_corrections_file.unlink()
     assert library.apply_speech_corrections(if_edited=True) == 1

@@ -41,6 +41,7 @@ class CorrectionsDialog(Dialog):
             field.textChanged.connect(self._enable)
         self.table.itemSelectionChanged.connect(self._enable)
         self._enable()
+        self.resize(610, 530)
         self.heard.setFocus()
 
     def _set_up_table(self) -> None:
@@ -55,7 +56,7 @@ class CorrectionsDialog(Dialog):
         table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         table.setShowGrid(False)
         table.setTabKeyNavigation(False)
-        table.setMinimumSize(560, 300)
+        table.setMinimumSize(560, 160)
 
     def _enable(self) -> None:
         """Enter adds a row that has been typed, and otherwise saves."""
