@@ -6,13 +6,11 @@ import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrubline.annotation.book import timestamp
-from scrubline.annotation.splits import split_cases
-from scrubline.domain.annotation import Split, Version
+from scrubline.domain.annotation import Split
 from scrubline.domain.case import Case
 from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
 from scrubline.domain.improvement import Improvement, Outlook, Recipe, Run, Score, SearchModels, Share
@@ -143,11 +141,6 @@ class Improving(Studying, Settling):
             self._clear_indices()
         return self.search_models()
 
-    def version_so_far(self, query_set: SetRef) -> Version:
-        """Cases also keep the splits that search was improved with, or it would be evaluated on what it learned."""
-        version = super().version_so_far(query_set)
-        return replace(version, splits=split_cases(version.queries, self._splits_so_far()))
-
     @contextmanager
     def _one_at_a_time(self) -> Iterator[None]:
         if not self._improving.acquire(blocking=False):
@@ -173,19 +166,12 @@ class Improving(Studying, Settling):
         else:
             found = []
             for chosen in [query_set] if query_set else self.query_sets():
-                for one in super().version_so_far(chosen).queries:
+                for one in self.version_so_far(chosen).queries:
                     query = one.query
                     example = Example(query.turns, query.kind, query.case_id, one.answers, one.not_relevant)
                     found.append(Labelled(example, not query.draft or query.draft.turns != query.turns))
         usable = (one for one in found if one.example.case_ids and one.example.case_ids <= self._store.cases.keys())
         return list({(one.example.turns, one.example.case_id): one for one in usable}.values())
-
-    def _frozen_splits(self) -> dict[str, Split]:
-        with self._changing:
-            return {case_id: split for version in self._book.versions for case_id, split in version.splits.items()}
-
-    def _splits_so_far(self) -> dict[str, Split]:
-        return self._search_shelf.splits() | self._frozen_splits()
 
     def _training_cases(self, examples: Sequence[Example], held_out: set[str]) -> list[Case]:
         return self._cases_to_study((case_id for one in examples for case_id in one.case_ids), held_out)

@@ -66,8 +66,16 @@ class Settling(Assignments):
         with self._changing:
             queries, set_id = self.queries(query_set), self.query_set(query_set).id
             ready = [one for query in queries if (one := answered(query, self._book.judgements(query.id)))]
-            earlier = {case: split for version in self._book.versions for case, split in version.splits.items()}
-            return Version("", set_id, "", tuple(ready), split_cases(ready, earlier), len(queries) - len(ready))
+            splits = split_cases(ready, self._splits_so_far())
+            return Version("", set_id, "", tuple(ready), splits, len(queries) - len(ready))
+
+    def _frozen_splits(self) -> dict[str, Split]:
+        with self._changing:
+            return {case_id: split for version in self._book.versions for case_id, split in version.splits.items()}
+
+    def _splits_so_far(self) -> dict[str, Split]:
+        """Cases also keep the splits that search was improved with, or it would be evaluated on what it learned."""
+        return self._search_shelf.splits() | self._frozen_splits()
 
     def freeze(self, query_set: SetRef, name: str = "", *, by: str) -> Version:
         """Queries that are in dispute or have no answer yet are left out, and counted."""
