@@ -49,7 +49,8 @@ class BoxNetwork(nn.Module):
         for convolution in self.convolutions:
             grid = grid + convolution(dropout2d(grid.relu(), DROPOUT / 2, self.training))
         answers = self.answers()
-        return ((grid.relu().flatten(2).mT @ answers[:-1]).float() + answers[-1]).unflatten(2, (-1, 5))
+        flat: Tensor = (grid.relu().flatten(2).mT @ answers[:-1]).float() + answers[-1]
+        return flat.reshape(*regions.shape[:2], -1, 5)
 
     def head(self, instruments: list[str], mean: Floats, deviation: Floats) -> BoxHead:
         def array(tensor: Tensor) -> Floats:
