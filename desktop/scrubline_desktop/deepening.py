@@ -58,7 +58,8 @@ class Deepening(QObject):
             self.changed.emit()
 
         def done(result: Deepened) -> None:
-            self._state.notify(f"{title}: {result.text}", Tone.DONE if result.sightings else Tone.WARNING)
+            left_out = " Models that have not passed their trial were left out." * bool(result.untrusted)
+            self._state.notify(f"{title}: {result.text}{left_out}", Tone.DONE if result.sightings else Tone.WARNING)
             if asked and result.sightings and self._state.case and self._state.case.id == case.id:
                 self.found.emit()
 

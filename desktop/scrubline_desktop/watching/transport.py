@@ -54,7 +54,8 @@ class Transport(QFrame):
         self.play = action_button("play", actions[PlayCommand.PLAY], "round")
         self._mute = action_button("sound", actions[PlayCommand.MUTE])
         self.volume = Slider("Volume", state.set_volume)
-        self.volume.setFixedWidth(56)
+        self.volume.setMinimumWidth(26)  # It gives way in a narrow window.
+        self.volume.setMaximumWidth(56)
         self.time, self._duration = bound(button("", style="time"), actions[PlayCommand.GO_TO]), Line(style="muted")
         self.time.setFont(theme.font(14, QFont.Weight.DemiBold, even_digits=True))
         self.speed = icon_button("", "Speed  ([ and ])")
@@ -94,6 +95,7 @@ class Transport(QFrame):
             action_button("full-screen", actions[PlayCommand.FULL_SCREEN]),
             spacing=0,
         )
+        right.setStretchFactor(self.volume, 100)
         sides = frame(left), frame(right)
         for side in sides:
             # Equal sides keep the play button still as the time's text changes.

@@ -25,7 +25,10 @@ def clip_of(words: list[str]) -> Range | None:
 
 
 def deepen_and_tell(library: Library, case: Case, times: Range | None = None) -> None:
-    tell(f"{case.name}: full twins: {library.deepen(case, times, ProgressLine()).text}")
+    result = library.deepen(case, times, ProgressLine())
+    tell(f"{case.name}: full twins: {result.text}")
+    for model in result.untrusted:
+        tell(f"{model} was left out, since it has not passed `scrubline eval twins` for this procedure")
 
 
 def install(options: Namespace) -> None:

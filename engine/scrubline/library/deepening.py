@@ -49,8 +49,7 @@ class Deepened:
     @property
     def text(self) -> str:
         found = f"{counted(self.sightings, 'sighting')} in {counted(self.frames, 'frame')}."
-        left_out = f" Left out until it passes `scrubline eval twins`: {', '.join(self.untrusted)}."
-        return (found if self.sightings else "nothing was found.") + left_out * bool(self.untrusted)
+        return found if self.sightings else "nothing was found."
 
 
 class Deepening(LibraryCore):

@@ -45,7 +45,7 @@ class Vlm(LargeModel):
         answers = []
         for question, own in zip(questions, heats, strict=True):
             chances = [next(scored) for _ in own]
-            winners = [heat.options[np.argmax(chance)] for heat, chance in zip(own, chances, strict=True)]
+            winners = [heat.options[chance.index(max(chance))] for heat, chance in zip(own, chances, strict=True)]
             final = self.choose(question.pictures, question.text, winners) if len(own) > 1 else [1.0] * len(own)
             answers.append([share * one for share, chance in zip(final, chances, strict=True) for one in chance])
         return answers
