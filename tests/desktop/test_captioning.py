@@ -16,13 +16,13 @@ from scrubline.learning import jobs
 from scrubline.library import video_language_shelf
 from scrubline.models.video_language_pack import SIZES, Config
 from scrubline_desktop.commands.captions import CaptionCommand
-from tests.cases import labels, write_case
+from tests.cases import labels, seconds, write_case
 from tests.videos import write_video
 
 
 @pytest.fixture
 def cases(library, models, tmp_path, monkeypatch):
-    """Jobs run in this process, which has torch loaded already, on a model narrower in all but its width."""
+    """Jobs run in this process, which has torch loaded already, on a smaller model."""
     monkeypatch.setattr(Worker, "run", lambda _, job, report, cancel, *given: job(report, *given))
     for lowering in (
         "learning.jobs._stay_in_the_background",
@@ -46,7 +46,7 @@ def cases(library, models, tmp_path, monkeypatch):
 def test_a_model_is_tested_writes_captions_and_is_taken_back(cases, library, user, tmp_path, monkeypatch):
     monkeypatch.setattr("scrubline.analysis.guessing._embedded", lambda texts: np.zeros((len(texts), 768)))
     case, commands = cases[0], user.window.commands
-    user.window.workspace.refresh(lambda: user.state.open_case(case.id))
+    user.state.open_case(case.id)
     user.wait(lambda: user.state.timeline)
     commands[CaptionCommand.CAPTIONER].trigger()
     user.notice("No captioner has passed its test")
@@ -55,10 +55,12 @@ def test_a_model_is_tested_writes_captions_and_is_taken_back(cases, library, use
         json.dumps({"video": "2.mp4", "start": 0, "end": 2, "text": "Stir."})
     )
     outcome = library.train_video_language(Request(steps=80, pairs=(pairs,)))
-    assert outcome.videos == 1, "the narrated video is also a held-out case"
+    assert outcome.videos == 1, outcome.lines
+    assert [one.adopted for one in outcome.findings] == [True, True]
     pack = video_language_shelf.serving(library.folder)["baking", Use.CAPTIONS]
     assert Config.of(pack).seen == (case.parts[0].content_id,)
 
+    user.wait(commands[CaptionCommand.CAPTIONER].isEnabled)
     commands[CaptionCommand.CAPTIONER].trigger()
     user.notice("Wrote 2 captions")
     user.wait(lambda: user.state.timeline.spans(Track.CAPTIONS)[0].origin == WRITTEN[Writer.CAPTIONER])
@@ -68,6 +70,17 @@ def test_a_model_is_tested_writes_captions_and_is_taken_back(cases, library, use
     user.wait(lambda: user.state.timeline.spans(Track.CAPTIONS)[0].entry.label == "Mixing.")
     user.press("Ctrl+Z")
     user.wait(lambda: user.state.timeline.spans(Track.CAPTIONS)[0].origin == WRITTEN[Writer.CAPTIONER])
+
+    assert seconds(library.guess_phases(case)) == [(0, 10, "mixing"), (10, 20, "resting")]
+    assert "no better than the plain features" in library.teach("baking", seconds=0).notes[0]
+
+    said = iter(["A 5 mm whisk stirs. And", "The  batter stands still. It is"])
+    monkeypatch.setattr("scrubline.models.vlm.Vlm.write", lambda *_: next(said))
+    assert library.caption(case, "vlm").text.endswith("failed the check: 1 stated a size.")
+    assert [one.entry.label for one in library.timeline(case).spans(Track.CAPTIONS)] == [
+        "Mixing.",
+        "The batter stands still.",
+    ]
 
     library.take_back_video_language()
     with pytest.raises(LibraryError, match="no captioner"):

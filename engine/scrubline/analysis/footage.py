@@ -12,13 +12,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from scrubline.analysis.features import DECODED_HEIGHT, CaseFeatures, picture_mask
+from scrubline.analysis.features import DECODED_HEIGHT, CaseFeatures
 from scrubline.domain.case import Case
 from scrubline.domain.errors import ModelError
 from scrubline.domain.intervals import SECOND, Range
 from scrubline.domain.procedure import Procedure
 from scrubline.jobs.progress import Meter, Report, ignore_progress
-from scrubline.media.picture import WHOLE, Box, Pixels, bounding_box, crop
+from scrubline.media.picture import WHOLE, Box, Pixels, crop
 from scrubline.media.recording import Recording
 from scrubline.models.algebra import Floats, Labels
 from scrubline.models.frames import FrameEncoder
@@ -42,12 +42,12 @@ class Footage:
     @staticmethod
     def of(case: Case, cache: Path, report: Report) -> Footage:
         source = CaseFeatures(case, FrameEncoder(open_pack(Role.FRAMES)), cache)
-        meter, rows = Meter(report, "Analysing", source.frames, source.cached_frames()), []
-        for features, _ in source.chunks():
+        meter, rows, boxes = Meter(report, "Analysing", source.frames, source.cached_frames()), [], []
+        for features, box in source.chunks():
             rows.append(summarise(features))
+            boxes.append(box)
             meter.reach(sum(map(len, rows)))
-        box = bounding_box(picture_mask(case.parts[0]))
-        return Footage(source.times_us, np.concatenate(rows)[source.rows], case.videos, box)
+        return Footage(source.times_us, np.concatenate(rows)[source.rows], case.videos, boxes[0])
 
     @property
     def pooled(self) -> Floats:

@@ -15,7 +15,8 @@ from platformdirs import user_cache_path
 
 from scrubline.analysis.features import load_features, save_features
 from scrubline.analysis.footage import Footage, around, spread
-from scrubline.domain.intervals import Range
+from scrubline.domain.errors import FormatError
+from scrubline.domain.intervals import Range, clock
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry, Track, spans_of
 from scrubline.domain.teaching import LabelledCase
@@ -111,6 +112,8 @@ def from_pairs(pairs: Sequence[Pair], config: Config, cache: Path, report: Repor
     clips = defaultdict(list)
     for done, pair in enumerate(pairs, 1):
         window, key = (pair.start_us, pair.end_us), videos[pair.video][2]
+        if pair.start_us >= videos[pair.video][1]:
+            raise FormatError(f"a pair starts at {clock(pair.start_us)}, after the end of {pair.video.name}")
         footage = Footage(spread(window, config.frames), np.zeros((0, 0)), [videos[pair.video]], pair.crop)
         if not config.side:
             path = cache / key / "pairs" / f"{fingerprint(encoder.key, window, pair.crop, config.frames)[:24]}.npz"
