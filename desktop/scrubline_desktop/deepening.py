@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QFrame
 
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import Range, clocks
 from scrubline.jobs.progress import Progress
 from scrubline.library.deepening import Deepened
 from scrubline_desktop.analysis import WAITING, Analyses
-from scrubline_desktop.state import Tone, ViewState
+from scrubline_desktop.state import Tone
 from scrubline_desktop.tasks import Lane, Task
-from scrubline_desktop.widgets.basics import Glyph, Line, ProgressLine, button, column, row
 from scrubline_desktop.workspace import Workspace
 
 
@@ -25,14 +25,16 @@ class Deepening(QObject):
         super().__init__(workspace)
         self._workspace, self._state, self._analyses = workspace, workspace.state, analyses
         self._tasks: dict[str, Task] = {}
-        self.progress: dict[str, tuple[str, Progress]] = {}
-        """By case, with the name of the work."""
+        self._progress: dict[str, Progress] = {}
         analyses.analysed.connect(self._follow_analysis)
         self._state.library_changed.connect(self._forget_removed)
         self.changed.connect(self._state.commands_changed)
 
     def is_active(self) -> bool:
         return bool(self._state.case and self._state.case.id in self._tasks)
+
+    def progress(self, case: Case) -> Progress | None:
+        return self._progress.get(case.id)
 
     def start_clip(self, case: Case) -> None:
         clip, at_us = self._state.clip_in_use(around_playhead=True), self._state.playhead_us
@@ -54,7 +56,7 @@ class Deepening(QObject):
                 return workspace.library.deepen(case, times, task.report, task.cancelled)
 
         def show(progress: Progress) -> None:
-            self.progress[case.id] = title, progress
+            self._progress[case.id] = replace(progress, stage=f"{title}  \u00b7  {progress.stage}")
             self.changed.emit()
 
         def done(result: Deepened) -> None:
@@ -75,7 +77,7 @@ class Deepening(QObject):
     def stop(self, case_id: str) -> None:
         if task := self._tasks.pop(case_id, None):
             task.cancel()
-            del self.progress[case_id]
+            del self._progress[case_id]
             self.changed.emit()
 
     def _follow_analysis(self, case: Case) -> None:
@@ -89,26 +91,3 @@ class Deepening(QObject):
     def _forget_removed(self) -> None:
         for case_id in self._tasks.keys() - self._state.cases.keys():
             self.stop(case_id)
-
-
-class DeepeningBar(QFrame):
-    def __init__(self, state: ViewState, deepening: Deepening) -> None:
-        super().__init__()
-        self.setObjectName("bar")
-        self._state, self._deepening = state, deepening
-        self.message, self._progress = Line(), ProgressLine()
-        self.stop = button("Stop", lambda: deepening.stop(state.case.id) if state.case else None)
-        self.stop.setToolTip("What is done is kept, and starting again goes on from there")
-        middle = column(self.message, self._progress, spacing=6)
-        layout = row(Glyph("outlines", "accent"), middle, self.stop, spacing=12, margins=(16, 8, 12, 8))
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
-        self.hide()
-        state.case_changed.connect(self._show)
-        deepening.changed.connect(self._show)
-
-    def _show(self) -> None:
-        if now := self._state.case and self._deepening.progress.get(self._state.case.id):
-            self.message.setText(f"{now[0]}  \u00b7  {now[1].text}")
-            self._progress.set_fraction(now[1].fraction)
-        self.setVisible(bool(now))

@@ -23,14 +23,13 @@ from scrubline_desktop.commands.spec import Command
 from scrubline_desktop.commands.teach import TeachCommand
 from scrubline_desktop.commands.window import PageCommand, PanelCommand
 from scrubline_desktop.comparing.documents import Documents
-from scrubline_desktop.deepening import Deepening, DeepeningBar
+from scrubline_desktop.deepening import Deepening
 from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.exporting.operations import Exporting
 from scrubline_desktop.intake.operations import Intake
 from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.thumbs import Thumbs
 from scrubline_desktop.labelling.writing import PersonButton, Writing, WritingBar
-from scrubline_desktop.narrating.bar import NarrationBar
 from scrubline_desktop.narrating.operations import Narrations
 from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Player
@@ -52,6 +51,7 @@ from scrubline_desktop.widgets.basics import bound, button, frame, row
 from scrubline_desktop.widgets.case_bar import AnalysisBar, CaseHeader, ProcedureBar
 from scrubline_desktop.widgets.case_list import CaseList
 from scrubline_desktop.widgets.chat import Chat
+from scrubline_desktop.widgets.job_bar import JobBar
 from scrubline_desktop.widgets.menus import build_menus
 from scrubline_desktop.widgets.screen import Screen
 from scrubline_desktop.widgets.timeline import TimelinePanel
@@ -130,8 +130,9 @@ class Window(QMainWindow):
         self.header = CaseHeader(state, self.organising, actions)
         self.procedure_bar = ProcedureBar(state, self.analyses)
         self.analysis_bar = AnalysisBar(state, self.analyses)
-        self.narration_bar = NarrationBar(state, self.narrations)
-        self.deep_bar = DeepeningBar(state, self.deepening)
+        speech, deep = self.narrations, self.deepening
+        self.narration_bar = JobBar(state, "sound", speech.changed, speech.progress, speech.cancel)
+        self.deep_bar = JobBar(state, "outlines", deep.changed, deep.progress, lambda case: deep.stop(case.id))
         self.guess_bar = GuessBar(state, self.guessing, actions)
         self._cues = Cues(state)
         self.video = Screen(state, self.player, self._cues, actions)

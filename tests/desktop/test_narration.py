@@ -12,7 +12,7 @@ def test_speech_follows_analysis_and_can_be_corrected(user, models, tmp_path):
     sound = sound_of(5, {1: "There is some bleeding, so please give me suction."})
     case = user.open(write_narrated(tmp_path / "spoken.mp4", sound))
     window.commands[NarrationCommand.TRANSCRIBE].trigger()
-    user.click(window.narration_bar.button)
+    user.click(window.narration_bar.stop)
     assert not window.narration_bar.isVisible() and not window.narrations.is_active(case)
 
     user.press("Ctrl+R")

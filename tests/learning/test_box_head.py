@@ -11,9 +11,10 @@ from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Entry, Origin, OriginKind, Span, Track
 from scrubline.learning.action_heads import Frame, blank_heads
 from scrubline.learning.box_head import BoxNetwork, fit_boxes
-from scrubline.learning.box_metrics import ap50, iou
+from scrubline.learning.box_metrics import ap50
 from scrubline.learning.starter_data import Video
 from scrubline.learning.starter_sightings import CaptionScores
+from scrubline.media.picture import iou
 from scrubline.models.boxes import CENTRES
 from scrubline.models.frames import Features
 from scrubline.models.heads import Heads, Recogniser
@@ -70,11 +71,12 @@ def test_teaching_another_instrument_keeps_the_boxes_and_gives_it_a_rough_one(he
     assert boxes[:, 0] == pytest.approx(rough[:, 0])
 
 
-def test_a_span_has_the_box_where_its_instrument_mostly_is(heads):
+def test_a_span_has_the_box_where_its_instrument_mostly_is_and_each_frames_own(heads):
     features, truth = scenes(2, 3)
     seen = observe(heads, features)[np.array([0, 1, 1, 1])]
     span = action_spans(heads.actions, seen, [], SECOND, 4 * SECOND, MODEL)[0]
     assert iou(span.subject_location.box, truth[1][0][1]) > 0.5 > iou(span.subject_location.box, truth[0][0][1])
+    assert iou(span.sightings_at(SECOND // 2)[0].location.box, truth[0][0][1]) > 0.5
 
 
 def test_the_starter_has_boxes_for_all_its_instruments():

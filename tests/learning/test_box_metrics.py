@@ -1,6 +1,7 @@
 import pytest
 
-from scrubline.learning.box_metrics import ap50, average_precisions, iou
+from scrubline.learning.box_metrics import ap50, average_precisions
+from scrubline.media.picture import iou
 
 LEFT, RIGHT = (0, 0, 0.4, 0.5), (0.6, 0.5, 1, 1)
 

@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from scrubline.domain.captions import sentence_case
-from scrubline.domain.intervals import clocks
+from scrubline.domain.intervals import Range, clocks
 from scrubline.domain.spans import Location, OriginKind, Span
 from scrubline_desktop import theme
 
-Box = tuple[str, Location, Span]
+
+class Box(NamedTuple):
+    name: str
+    location: Location
+    times: Range
+    """The stretch that it stands for."""
+    guessed: bool
 
 
-def boxes_of(actions: Sequence[Span]) -> list[Box]:
-    return [
-        (name, location, span)
-        for span in actions
-        for name, location in ((span.entry.subject, span.subject_location), (span.entry.object, span.object_location))
-        if location
-    ]
+def boxes_at(actions: Sequence[Span], time_us: int) -> list[Box]:
+    """Where a model last saw each thing, or else the one box of its span."""
+    boxes = []
+    for span in actions:
+        seen = [Box(one.name, one.location, (one.start_us, one.end_us), True) for one in span.sightings_at(time_us)]
+        own = (span.entry.subject, span.subject_location), (span.entry.object, span.object_location)
+        guessed = span.origin.kind == OriginKind.MODEL
+        boxes += seen or [Box(name, location, span.range, guessed) for name, location in own if location]
+    return boxes
 
 
 def paint_boxes(
@@ -32,12 +41,11 @@ def paint_boxes(
     tags: list[QRectF],
 ) -> None:
     """Each box names the stretch that it stands for, since it is not of the frame on screen."""
-    for name, location, span in boxes:
+    for name, location, times, guessed in boxes:
         x0, y0, x1, y1 = location.box
         path = QPainterPath()
         path.addRoundedRect(QRectF(from_picture(QPointF(x0, y0)), from_picture(QPointF(x1, y1))), 3, 3)
-        guessed = span.origin.kind == OriginKind.MODEL
-        text = f"{sentence_case(name)}{'?' if guessed else ''}  {clocks(span.start_us, span.end_us)}"
+        text = f"{sentence_case(name)}{'?' if guessed else ''}  {clocks(*times)}"
         paint_mark(painter, path, text, seen, tags, guessed=guessed)
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter, QPainterPath, QPolygonF
 
 from scrubline.domain.captions import sentence_case
 from scrubline.domain.spans import Sighting, Span, fold
@@ -35,9 +34,8 @@ def outlines_at(actions: Sequence[Span], time_us: int) -> list[Outline]:
 
 
 def _of_span(span: Span, time_us: int) -> Iterator[Outline]:
-    last = bisect_right(span.sightings, time_us, key=lambda one: one.start_us)
-    for one in span.sightings[max(0, last - 2) : last]:  # At most its subject and its object.
-        if time_us < one.end_us:
+    for one in span.sightings_at(time_us):
+        if one.outline:
             is_subject = fold(one.name) == fold(span.entry.subject)
             yield Outline(one, span.subject_attribute if is_subject else span.object_attribute)
 
@@ -52,12 +50,11 @@ def paint_outlines(
     """Always dashed, since no person draws them. The farthest comes first, and is the faintest."""
     for outline in sorted(outlines, key=lambda one: -(one.sighting.location.depth or 0)):
         place, path = outline.sighting.location, QPainterPath()
-        x0, y0, x1, y1 = place.box
-        for points in outline.sighting.polygons or [[(x0, y0), (x1, y0), (x1, y1), (x0, y1)]]:
+        for points in outline.sighting.polygons:
             path.addPolygon(QPolygonF([from_picture(QPointF(*point)) for point in points]))
             path.closeSubpath()
         depth = 0.5 if place.depth is None else min(1, max(0, place.depth))
         tint = theme.faded(theme.DARK.accent, _NEAREST + depth * (_FARTHEST - _NEAREST))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillPath(path, tint if outline.sighting.outline else QColor(Qt.GlobalColor.transparent))
+        painter.fillPath(path, tint)
         paint_mark(painter, path, outline.text, seen, tags, guessed=True)

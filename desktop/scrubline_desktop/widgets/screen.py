@@ -16,7 +16,7 @@ from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Blank, Player
 from scrubline_desktop.state import ViewState
-from scrubline_desktop.watching.boxes import Box, boxes_of, paint_boxes
+from scrubline_desktop.watching.boxes import Box, boxes_at, paint_boxes
 from scrubline_desktop.watching.outlines import Outline, outlines_at, paint_outlines
 from scrubline_desktop.widgets.basics import Glyph, Text, bound, button, column, discard, frame, row
 from scrubline_desktop.widgets.menus import Actions
@@ -177,7 +177,8 @@ class Screen(QWidget):
         self.update()
 
     def _boxes(self) -> list[Box]:
-        return boxes_of(self._cues.on(Track.ACTIONS)) if self.boxes_shown and not self._state.view else []
+        shown = self.boxes_shown and not self._state.view
+        return boxes_at(self._cues.on(Track.ACTIONS), self._state.playhead_us) if shown else []
 
     def _outlines(self) -> list[Outline]:
         shown = self.outlines_shown and not self._state.view
@@ -192,7 +193,7 @@ class Screen(QWidget):
         if self.outlines:
             note = f"A model\u2019s outlines, from the frame at {clock(self.outlines[0].sighting.start_us)}"
         elif self._boxes():
-            note = "A box is from one frame of its stretch, and does not move"
+            note = "A box is from one frame of the stretch that it names"
         elif self._state.view:
             note = f"{'Boxes' if self.boxes_shown else 'Outlines'} belong to the main view"
         else:

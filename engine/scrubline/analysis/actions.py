@@ -8,7 +8,7 @@ import numpy as np
 
 from scrubline.analysis.observations import Observations
 from scrubline.domain.intervals import merge, runs
-from scrubline.domain.spans import Location, Origin, Span, Track
+from scrubline.domain.spans import Location, Origin, Sighting, Span, Track
 from scrubline.models.algebra import Floats, calibrated
 from scrubline.models.boxes import overlaps
 from scrubline.models.instruments import ActionHeads, contexts
@@ -40,18 +40,29 @@ def action_spans(
                 steps = slice(first + start, first + end)
                 score = (presence[steps] * doing[start:end, choice]).mean()
                 confidence = round(float(calibrated(heads.calibration, score)), 2)
-                x0, y0, x1, y1 = _typical(seen.boxes[steps, number], seen.box_scores[steps, number]).round(3).tolist()
-                when = (steps.start * step_us, min(steps.stop * step_us, end_us))
-                place = Location((x0, y0, x1, y1))
-                spans.append(Span(Track.ACTIONS, *when, heads.entries[choice], origin, confidence, place))
+                entry, place = (
+                    heads.entries[choice],
+                    _typical(seen.boxes[steps, number], seen.box_scores[steps, number]),
+                )
+                trail = tuple(
+                    Sighting(n * step_us, min((n + 1) * step_us, end_us), entry.subject, _location(box))
+                    for n, box in enumerate(seen.boxes[steps, number], steps.start)
+                )
+                when = trail[0].start_us, trail[-1].end_us
+                spans.append(Span(Track.ACTIONS, *when, entry, origin, confidence, place, sightings=trail))
     return spans
 
 
-def _typical(boxes: Floats, scores: Floats) -> Floats:
-    """A span has one box, so it gets the one that agrees best with the others."""
+def _location(box: Floats) -> Location:
+    x0, y0, x1, y1 = (round(edge, 3) for edge in box.tolist())
+    return Location((x0, y0, x1, y1))
+
+
+def _typical(boxes: Floats, scores: Floats) -> Location:
+    """The twin has one box for a span, so it gets the one that agrees best with the others."""
     every = len(boxes) // COMPARED_BOXES + 1
     boxes, scores = boxes[::every], scores[::every]
-    return np.asarray(boxes[(overlaps(boxes[:, None], boxes) @ scores).argmax()])
+    return _location(boxes[(overlaps(boxes[:, None], boxes) @ scores).argmax()])
 
 
 def _steady(evidence: Floats) -> list[int]:

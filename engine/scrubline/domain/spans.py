@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -175,6 +176,11 @@ class Span:
     @property
     def range(self) -> Range:
         return self.start_us, self.end_us
+
+    def sightings_at(self, time_us: int) -> list[Sighting]:
+        """At most those of its subject and its object."""
+        last = bisect_right(self.sightings, time_us, key=attrgetter("start_us"))
+        return [one for one in self.sightings[max(0, last - 2) : last] if time_us < one.end_us]
 
     def cut(self, piece: Range) -> Span:
         """The same over another range. A drawing stays with its frame or not at all."""

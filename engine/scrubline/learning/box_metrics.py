@@ -6,16 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrubline.media.picture import Box
-from scrubline.models.boxes import overlaps
+from scrubline.media.picture import Box, iou
 
 Found = Sequence[tuple[str, Box, float]]
 """One frame's answers: a name, its box and a score."""
 Labelled = Sequence[tuple[str, Box]]
-
-
-def iou(one: Box, other: Box) -> float:
-    return float(overlaps(np.array(one, float), np.array(other, float)))
 
 
 def average_precisions(found: Sequence[Found], truth: Sequence[Labelled], least_iou: float = 0.5) -> dict[str, float]:

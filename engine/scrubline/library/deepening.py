@@ -88,7 +88,7 @@ class Deepening(LibraryCore):
             if layers != before:
                 self._store.commit("Full twins", [Edit(now, layers)])
         spans = spans_of((one for one in layers if one.source in (ANALYSIS, FULL)), Track.ACTIONS)
-        sightings = sum(start <= one.start_us < end for span in spans for one in span.sightings)
+        sightings = sum(start <= one.start_us < end for span in spans for one in span.sightings if one.outline)
         return Deepened(
             len(shots), sightings, tuple(one.source for one in installed().values() if one not in packs.values())
         )
