@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Self
 
@@ -14,8 +15,10 @@ from scrubline.domain.errors import LibraryError
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.spans import fold
 from scrubline.library import intake
+from scrubline.library.policy import read_policy
 from scrubline.library.shelf import Shelf
 from scrubline.library.timeline import Timeline
+from scrubline.store.audit import NO_CASE, AuditLog
 from scrubline.store.cases import CaseStore
 from scrubline.store.database import Database
 from scrubline.store.derived import DerivedStore
@@ -35,6 +38,7 @@ class LibraryCore:
         self._shelf = Shelf(self.folder / "procedures")
         self._feature_cache = self.folder / "cache" / "features"
         self._database = Database(self.folder)
+        self._audit = AuditLog(self.folder)
         self._store = CaseStore(self._database)
         self._derived = DerivedStore(self._database)
         self._changing = threading.RLock()
@@ -86,6 +90,17 @@ class LibraryCore:
         named = [find_procedure(name, self.packs()) for name in {case.procedure for case in self.cases()} if name]
         procedures = [*self.packs(), *sorted(named, key=lambda procedure: procedure.name)]
         return list({procedure.name: procedure for procedure in procedures}.values())
+
+    def _permit_export(self, cases: Iterable[Case | str], identified: bool) -> None:
+        """Every route out of the library calls this before it writes, with the cases or their ids.
+
+        `identified` is whether names, dates, people's free text or unchecked pictures or sound may go with it.
+        """
+        ids = [case.id if isinstance(case, Case) else case for case in cases] or [NO_CASE]
+        if refusal := read_policy().refusal(identified=identified):
+            self._audit.record("export-refused", ids)
+            raise LibraryError(refusal)
+        self._audit.record("export-identified" if identified else "export", ids)
 
     def _filed_under(self, procedure: str) -> list[Case]:
         """The cases that have this procedure by any of its names, oldest first."""
