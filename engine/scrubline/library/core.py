@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 from collections.abc import Iterable
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self
 
@@ -19,13 +21,19 @@ from scrubline.library.policy import read_policy
 from scrubline.library.shelf import Shelf
 from scrubline.library.timeline import Timeline
 from scrubline.store.audit import NO_CASE, AuditLog
+from scrubline.store.backups import open_database
 from scrubline.store.cases import CaseStore
-from scrubline.store.database import Database
+from scrubline.store.database import Unreadable
 from scrubline.store.derived import DerivedStore
+from scrubline.store.errors import LibraryDamaged
+from scrubline.store.folder import held
 
 AnyPath = str | os.PathLike[str]
 CaseRef = Case | str
 """A case, its id, or its name."""
+
+_SEEN_SECONDS = 900
+"""Reading a case again within this time is the same opening of it."""
 
 
 def default_folder() -> Path:
@@ -35,11 +43,25 @@ def default_folder() -> Path:
 class LibraryCore:
     def __init__(self, folder: AnyPath | None = None) -> None:
         self.folder = Path(folder or default_folder()).absolute()
-        self._shelf = Shelf(self.folder / "procedures")
         self._feature_cache = self.folder / "cache" / "features"
-        self._database = Database(self.folder)
         self._audit = AuditLog(self.folder)
-        self._store = CaseStore(self._database)
+        self._seen_at: dict[str, float] = {}
+        with ExitStack() as opened:
+            opened.enter_context(held(self.folder))
+            self._database = opened.enter_context(closing(open_database(self.folder)))
+            try:
+                self._shelf = Shelf(self.folder / "procedures")
+                self._store = CaseStore(self._database)
+            except LibraryDamaged:
+                raise
+            except LibraryError as error:
+                raise LibraryDamaged(str(error), self.folder) from error
+            except (ValueError, Unreadable) as error:
+                raise LibraryDamaged(f"the cases in the library {self.folder} cannot be read", self.folder) from error
+            if not self._audit.path.exists():
+                with suppress(LibraryError):
+                    self._audit.record("found", self._store.cases)
+            self._opened = opened.pop_all()
         self._derived = DerivedStore(self._database)
         self._changing = threading.RLock()
         self._last_timeline: tuple[int, Timeline] | None = None
@@ -47,7 +69,7 @@ class LibraryCore:
 
     def close(self) -> None:
         with self._changing:
-            self._database.close()
+            self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -72,6 +94,7 @@ class LibraryCore:
     def timeline(self, case: CaseRef) -> Timeline:
         with self._changing:
             case = self.case(case)
+            self._note_opening(case)
             revision, procedure = self._store.revision, find_procedure(case.procedure, self.packs())
             read_at, last = self._last_timeline or (None, None)
             if last and (read_at, last.case, last.procedure) == (revision, case, procedure):
@@ -101,6 +124,12 @@ class LibraryCore:
             self._audit.record("export-refused", ids)
             raise LibraryError(refusal)
         self._audit.record("export-identified" if identified else "export", ids)
+
+    def _note_opening(self, case: Case) -> None:
+        if (now := time.time()) - self._seen_at.get(case.id, 0) > _SEEN_SECONDS:
+            with suppress(LibraryError):  # A full disk must not keep a surgeon from looking.
+                self._audit.record("open", [case.id])
+                self._seen_at[case.id] = now
 
     def _filed_under(self, procedure: str) -> list[Case]:
         """The cases that have this procedure by any of its names, oldest first."""

@@ -14,8 +14,9 @@ from typing import Literal, NamedTuple
 from scrubline.domain.errors import LibraryError
 
 Action = Literal[
-    "open", "edit", "remove", "export", "export-identified", "export-refused", "erase", "erase-by-policy", "restore"
-]
+    "add", "found", "open", "edit", "remove", "export", "export-identified", "export-refused",
+    "erase-announced", "erase", "erase-by-policy", "restore",
+]  # fmt: skip
 NO_CASE = "-"
 
 
@@ -31,7 +32,7 @@ class AuditLog:
     """A line of tab-separated text for each entry. Lines are only ever added, so it needs no lock to read."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "audit.log"
+        self.path = folder / "audit.log"
 
     def record(self, action: Action, case_ids: Iterable[str]) -> None:
         now = datetime.now(UTC).isoformat(timespec="seconds")
@@ -40,21 +41,22 @@ class AuditLog:
         if not text:
             return
         try:
-            with open(self._path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 file.write(text.encode())
-                file.flush()
-                os.fsync(file.fileno())
+                if action != "open":  # Looking at a case must not wait for the disk.
+                    file.flush()
+                    os.fsync(file.fileno())
         except OSError as error:
-            raise LibraryError(f"the audit log {self._path} cannot be written: {error.strerror}") from error
+            raise LibraryError(f"the audit log {self.path} cannot be written: {error.strerror}") from error
 
     def entries(self) -> list[AuditEntry]:
         """Oldest first."""
         try:
-            lines = self._path.read_text("utf-8", "replace").split("\n")
+            lines = self.path.read_text("utf-8", "replace").split("\n")
         except FileNotFoundError:
             return []
         except OSError as error:
-            raise LibraryError(f"the audit log {self._path} cannot be read: {error.strerror}") from error
+            raise LibraryError(f"the audit log {self.path} cannot be read: {error.strerror}") from error
         return [AuditEntry(*fields) for line in lines if len(fields := line.split("\t")) == len(AuditEntry._fields)]
 
 

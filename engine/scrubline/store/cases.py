@@ -15,6 +15,7 @@ from scrubline.domain.case import Case, Moves
 from scrubline.domain.collection import Collection
 from scrubline.domain.spans import Layer, fold
 from scrubline.store import derived
+from scrubline.store.audit import AuditLog
 from scrubline.store.conversations import forget_cases
 from scrubline.store.database import Database, Row, among
 from scrubline.store.layers import LayerStore
@@ -52,6 +53,7 @@ class Edit:
 class CaseStore:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._audit = AuditLog(database.folder)
         self._layers = LayerStore(database)
         self.revision = 0
         """Rises with every change to cases, so that readers know when what they hold is stale."""
@@ -59,6 +61,12 @@ class CaseStore:
         """By id, oldest first. Replaced whole on a change, so any thread may read it."""
         self.collections = self._load(_COLLECTIONS, _COLLECTION)
         """Kept as `cases` is. An excerpt may name a case that has been removed, which undo can bring back."""
+
+    def reload(self) -> None:
+        """After the tables have been changed by other means than `commit`."""
+        self._layers = LayerStore(self._database)
+        self.collections, self.cases = self._load(_COLLECTIONS, _COLLECTION), self._load(_CASES, _CASE)
+        self.revision += 1
 
     def layers(self, case_id: str) -> list[Layer]:
         return list(self._layers_by_id(case_id).values())
@@ -174,6 +182,10 @@ class CaseStore:
         if gone or contents:
             derived.rewrite(self._database, [*gone, *(case.id for case, _ in contents)], contents)
         forget_cases(self._database, gone)
+        # Within the transaction, so that no change stands without its entry.
+        self._audit.record("add", (key for key, row in case_rows.items() if row and key not in before))
+        self._audit.record("edit", (key for key, row in case_rows.items() if row and key in before))
+        self._audit.record("remove", gone)
 
     def _exchange(self, table: _Table, change_id: int, rows: _Rows) -> dict[str, Row]:
         """Put `rows` in the table, and keep those that they replace under `change_id`."""

@@ -29,14 +29,14 @@ from scrubline.domain.spans import (
 from scrubline.domain.twin import TWIN_TRACKS, Interval, Twin, build_twins, find_clips, twins_of
 from scrubline.store.database import Database, Row, among, text_key
 
-_TABLES = ("shown", "vocabulary", "twins", "passages")
+TABLES = ("shown", "vocabulary", "twins", "passages")
 _TWIN, _INTERVAL = TypeAdapter(Twin), TypeAdapter(Interval)
 _KINDS = list(OriginKind)
 
 
 def rewrite(database: Database, case_ids: Sequence[str], contents: Sequence[tuple[Case, Sequence[Layer]]]) -> None:
     """Drop what was derived for `case_ids`, and derive it for `contents`. Called inside a transaction."""
-    rows: dict[str, list[Row]] = {table: [] for table in _TABLES}
+    rows: dict[str, list[Row]] = {table: [] for table in TABLES}
     for case, layers in contents:
         spans = spans_of(resolve(layers))
         twins = build_twins(spans, case.duration_us)
@@ -44,9 +44,15 @@ def rewrite(database: Database, case_ids: Sequence[str], contents: Sequence[tupl
         rows["vocabulary"] += _vocabulary_rows(case, spans)
         rows["twins"] += _twin_rows(case, twins)
         rows["passages"] += _passage_rows(twin_passages(case.id, spans, twins) + text_passages(case.id, spans))
-    for table in _TABLES:
+    for table in TABLES:
         database.query(f"DELETE FROM {table} WHERE {among('case_id')}", json.dumps(case_ids))
         database.insert(table, rows[table])
+
+
+def digests(database: Database, case_ids: Sequence[str]) -> set[Row]:
+    """Of what is derived for each case, in each table. A row starts with the case's id."""
+    sql = f"SELECT case_id, ?, sum(hash(*COLUMNS(*))) FROM {{}} WHERE {among('case_id')} GROUP BY 1"
+    return {row for table in TABLES for row in database.query(sql.format(table), table, json.dumps(case_ids))}
 
 
 def revise(database: Database, case: Case, layers: Sequence[Layer], changed: Sequence[Layer]) -> None:

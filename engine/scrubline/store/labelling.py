@@ -29,7 +29,7 @@ class LabellingStore:
         """Those that were new. They are on disk, all or none, when this returns."""
         fresh: dict[int, tuple[str, str, Record]] = {}
         for record in records:
-            text = _adapter(kind := type(record).__name__).dump_json(record, exclude_defaults=True).decode()
+            kind, text = _row(record)
             if (key := text_key(kind + text)) not in self._keys:
                 fresh[key] = kind, text, record
         with self._database.transaction():
@@ -37,6 +37,17 @@ class LabellingStore:
             self._database.insert("labelling", [(position, kind, text) for position, (kind, text, _) in rows])
         self._keys.update(fresh)
         return [record for *_, record in fresh.values()]
+
+    def replace_all(self, records: Sequence[Record]) -> None:
+        """For erasing, which alone may shorten the log. Called inside a transaction."""
+        self._database.query("DELETE FROM labelling")
+        rows = dict.fromkeys(map(_row, records))
+        self._database.insert("labelling", [(position, *row) for position, row in enumerate(rows)])
+
+
+def _row(record: Record) -> tuple[str, str]:
+    kind = type(record).__name__
+    return kind, _adapter(kind).dump_json(record, exclude_defaults=True).decode()
 
 
 @cache

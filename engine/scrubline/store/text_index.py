@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 import hnswlib
@@ -18,6 +20,20 @@ _FEW = 2000
 """Among this many keys, comparing with each is faster than a filtered walk of the graph."""
 
 
+def is_whole(path: Path) -> bool:
+    try:
+        return path.with_suffix(".sum").read_bytes() == _checksum(path)
+    except OSError:
+        return False
+
+
+def _checksum(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return b"%08x" % reduce(
+            lambda so_far, block: zlib.crc32(block, so_far), iter(lambda: file.read(1 << 20), b""), 0
+        )
+
+
 class VectorIndex:
     """`path` must name the encoder, because hnswlib loads another encoder's vectors without complaint."""
 
@@ -25,8 +41,10 @@ class VectorIndex:
         self._path = path
         self._index = hnswlib.Index("ip", width)
         try:
+            if not is_whole(path):  # hnswlib follows a damaged file's links wherever they lead.
+                path.unlink(missing_ok=True)
             self._index.load_index(str(path))
-        except RuntimeError:
+        except (RuntimeError, OSError):
             self._index = hnswlib.Index("ip", width)
             self._index.init_index(1024, M=16, ef_construction=200)
         self.keys: set[int] = set(self._index.get_ids_list())
@@ -62,6 +80,7 @@ class VectorIndex:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._index.save_index(str(partial))
             if partial.stat().st_size == self._index.index_file_size():  # A failed save raises nothing.
+                self._path.with_suffix(".sum").write_bytes(_checksum(partial))
                 partial.replace(self._path)
                 self._saved_count = len(self.keys)
 
