@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -116,7 +117,11 @@ def fit(
     words = {model.end, *config.words, *(word for text in texts for word in model.ids(text))}
     seen = {*config.seen, *(key for source in sources for key in source.keys)}
     terms = next(({"credit": one.credit, "licence": one.licence} for one in sources if one.licence), {})
-    known = {"words": words, "spellings": whole_words(" ".join(texts)).union(config.spellings), "seen": seen}
+    known: dict[str, set[Any]] = {
+        "words": words,
+        "spellings": whole_words(" ".join(texts)).union(config.spellings),
+        "seen": seen,
+    }
     model.config = config.model_copy(update={name: tuple(sorted(own)) for name, own in known.items()} | terms)
     # A long phase, or a long video, counts for less than its length.
     counts = Counter((source.name, clip.texts[-1]) for source in sources for clip in source.clips)

@@ -51,7 +51,8 @@ def train_and_test(
     others = [source for source in public if source.footage.videos or not config.side]
     seen = {key for pack in (*serving.values(), *filter(None, [base])) for key in Config.of(pack).seen}
     tests = _held_out([*own, *others], seen)
-    offered = [*(own if request.cases else ()), *others, *from_pairs(pairs, config, cache, report)]
+    narrated = from_pairs(pairs, config, cache, report) if pairs else []
+    offered = [*(own if request.cases else ()), *others, *narrated]
     if not (sources := without(offered, tests)):
         raise LibraryError(
             f"there is nothing to learn from once {LEAST_CASES} labelled cases with video are kept for the test; "

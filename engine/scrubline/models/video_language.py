@@ -38,7 +38,7 @@ def _bert(config: Config, layers: int, vocabulary: int, **more: Any) -> Any:
         "use_cache": False,
         "attn_implementation": "eager",  # On so few tokens, a CPU's fused attention is far slower to train.
     }
-    return BertModel(BertConfig(**sizes, **more), add_pooling_layer=False)  # type: ignore[no-untyped-call]
+    return BertModel(BertConfig(**sizes, **more), add_pooling_layer=False)
 
 
 class StoredEncoder(nn.Module):
@@ -107,7 +107,10 @@ class VideoLanguage(nn.Module):
         self.config, self.tokenizer = config, tokenizer
         tokenizer.no_padding()
         tokenizer.enable_truncation(MOST_TOKENS)
-        self.start, self.end, self.mask = map(tokenizer.token_to_id, ("[CLS]", "[SEP]", "[MASK]"))
+        special = [one for one in map(tokenizer.token_to_id, ("[CLS]", "[SEP]", "[MASK]")) if one is not None]
+        if len(special) < 3:
+            raise ModelError("the text model's tokenizer is not BERT's")
+        self.start, self.end, self.mask = special
         self.video = SwinEncoder(config) if config.side else StoredEncoder(config)
         # One network is the text encoder and, given video to attend to, the multimodal decoder.
         self.text = _bert(config, config.layers, config.vocabulary, is_decoder=True, add_cross_attention=True)
