@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import Qt
 
 from scrubline_desktop.commands.spec import Command, Menu, Spec, always
 from scrubline_desktop.shell.appearance import DARK, LIGHT, SYSTEM
 from scrubline_desktop.state import Page
+
+if TYPE_CHECKING:
+    from scrubline_desktop.window import Window
+
+
+def _check_installation(window: Window) -> None:
+    from scrubline_desktop.shell.doctor import DoctorDialog
+
+    DoctorDialog(window, window.workspace.tasks).open()
 
 
 def _appearance(title: str, choice: Qt.ColorScheme) -> Spec:
@@ -52,3 +63,4 @@ class WindowCommand(Command):
     DARK_APPEARANCE = _appearance("Dark", DARK)
     QUIT = Spec(Menu.FILE, "Quit", "Ctrl+Q", lambda w: w.close(), always)
     KEYS = Spec(Menu.HELP, "Keyboard shortcuts", "? F1", lambda w: w.show_keys(), always)
+    DOCTOR = Spec(Menu.HELP, "Check this installation…", "", _check_installation, always)

@@ -93,6 +93,7 @@ def build_parser() -> ArgumentParser:
     command("undo", "cases.undo", "take back the last change to the library")
     command("redo", "cases.redo", "make the change that was last taken back")
     command("sample", "cases.sample", "add the drawn sample case")
+    command("doctor", "doctor.doctor", "check this installation; the report holds no patient data")
 
     teach = command("teach", "teaching.teach", "learn a procedure from this library's labelled cases")
     teach.add_argument("--reanalyse", action="store_true", help="then give its analysed cases the new model's guesses")
