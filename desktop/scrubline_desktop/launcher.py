@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import io
+import os
 import sys
 from pathlib import Path
 
@@ -20,7 +22,22 @@ def open_window(library: Path | None) -> int:
     return run(library)
 
 
+def mend_streams() -> None:
+    """Windows gives a program without a console no streams, and a redirected one a code page that lacks most names."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8"))  # noqa: SIM115
+        elif os.name == "nt" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def main() -> None:
+    if getattr(sys, "frozen", False):
+        import multiprocessing
+
+        multiprocessing.freeze_support()  # Libraries start multiprocessing's helpers by running this program again.
+    mend_streams()
     if sys.argv[1:] == [FROZEN_FLAG]:
         serve()
     else:

@@ -12,9 +12,13 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
+
+import psutil
 
 from scrubline.domain.errors import Cancelled, ModelError, ScrublineError
 from scrubline.jobs.progress import Progress, Report
@@ -24,6 +28,7 @@ R = TypeVar("R")
 
 FROZEN_FLAG = "--worker"
 """A frozen build has no interpreter to start, so it starts itself with this flag."""
+_PARENT = "SCRUBLINE_PARENT"
 
 
 class Worker:
@@ -60,7 +65,7 @@ class Worker:
                 code = self._stop()
                 if cancel and cancel.is_set():
                     raise Cancelled("cancelled") from None
-                raise ModelError(f"the model's process stopped (exit code {code}); it may be out of memory") from None
+                raise ModelError(f"the model's process {_ending(code)}; it may be out of memory") from None
             except BaseException:
                 self._stop()
                 raise
@@ -87,14 +92,35 @@ class Worker:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    frozen = getattr(sys, "frozen", False)
+    if getattr(sys, "frozen", False):
+        # On Windows the window's program has no standard streams, so the console program beside it serves.
+        command = [str(Path(sys.executable).with_stem("scrubline")), FROZEN_FLAG]
+    else:
+        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
     return subprocess.Popen(
-        [sys.executable, *([FROZEN_FLAG] if frozen else ["-P", "-c", f"from {__name__} import serve; serve()"])],
+        command,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"HF_HUB_OFFLINE": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        stderr=None if sys.__stderr__ else subprocess.DEVNULL,
+        env=os.environ
+        | {_PARENT: str(os.getpid()), "HF_HUB_OFFLINE": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
+
+
+def _ending(code: int | None) -> str:
+    if code is None or code >= 0:
+        return f"stopped (exit code {code})"
+    return f"was ended by the system ({signal.strsignal(-code)})"
+
+
+def _end_with(parent_id: int) -> None:
+    """A job can go for minutes without a report, and would not notice until then that nobody is waiting for it."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(parent_id)
+        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    os._exit(1)
 
 
 def _kill_on(cancel: threading.Event, finished: threading.Event, process: subprocess.Popen[bytes]) -> None:
@@ -106,6 +132,8 @@ def _kill_on(cancel: threading.Event, finished: threading.Event, process: subpro
 def serve() -> None:
     """The child's loop. It ends when the parent closes the pipe or dies."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which decides.
+    if parent_id := os.environ.get(_PARENT):
+        threading.Thread(target=_end_with, args=(int(parent_id),), daemon=True).start()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever native libraries print must stay out of the replies.
 
@@ -123,5 +151,9 @@ def serve() -> None:
                 send(job(send, *args, **kwargs))
             except ScrublineError as error:
                 send(error)
+            except OSError as error:
+                send(ModelError(f"the job could not use its files: {error}"))
+            except MemoryError:
+                send(ModelError("the model's process ran out of memory"))
             except Exception as error:
                 send(ModelError(f"{type(error).__name__}: {error}"))
