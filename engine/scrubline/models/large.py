@@ -125,7 +125,7 @@ class LargeModel:
                     folder, use_safetensors=True, output_loading_info=True, **safely, **options
                 )
             except ImportError:
-                raise ModelError('the large models need more libraries: pip install "scrubline[full]"') from None
+                raise ModelError("the large models need the `full` extra; see docs/full-twins.md") from None
             except (OSError, ValueError, RuntimeError) as error:
                 raise ModelError(f"{self.pack.source} cannot be loaded: {str(error).splitlines()[0]}") from None
             if loading["missing_keys"]:
