@@ -66,7 +66,7 @@ class SwinEncoder(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
         if not find_spec("torchvision"):
-            raise ModelError("the paper's size needs torchvision; install scrubline[full]")
+            raise ModelError("the paper's size needs torchvision, from the `full` extra")
         from torchvision.models.video import swin3d_b
 
         self.swin = swin3d_b()
