@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from scrubline.domain.captions import counted
+from scrubline.domain.captions import counted, sentence_case
 from scrubline.domain.case import Case
 from scrubline.domain.errors import Cancelled, LibraryError
 from scrubline.jobs.progress import Meter, Report, ignore_progress
@@ -35,7 +35,7 @@ class Checked:
     cases: int
     mended: tuple[str, ...] = ()
     problems: tuple[str, ...] = ()
-    """Damage that only a backup can undo."""
+    """What the check cannot mend."""
 
     @property
     def lines(self) -> list[str]:
@@ -71,15 +71,15 @@ class Checking(Erasing):
                 problems.append("A procedure is damaged.")
             except (ValueError, KeyError):
                 problems.append("Some queries or judgements cannot be read.")
+        problems += [f"{sentence_case(problem)}." for problem in (self.erase_problem,) if problem]
         rebuilt, unreadable = self._derive_again(report, cancel)
         if rebuilt:
             mended.append(f"Rebuilt search's tables for {counted(rebuilt, 'case')}.")
         problems += [f"The labels of the case {case.name!r} are damaged." for case in unreadable]
         if files := list(self._damaged_caches(report, cancel)):
-            if any(path.suffix == ".hnsw" for path in files):
-                self._drop_indices()
-            for path in files:
-                delete(path)
+            with self._without_indices():
+                for path in files:
+                    delete(path)
             mended.append(f"Dropped {counted(len(files), 'damaged cache file')}; search or analysis makes each again.")
         with self._keeping:
             for backup in self.backups():

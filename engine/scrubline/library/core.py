@@ -119,11 +119,16 @@ class LibraryCore:
 
         `identified` is whether names, dates, people's free text or unchecked pictures or sound may go with it.
         """
+        ids = self._allow_export(cases, identified)
+        self._audit.record("export-identified" if identified else "export", ids)
+
+    def _allow_export(self, cases: Iterable[Case | str], identified: bool) -> list[str]:
+        """The check alone, to refuse before slow work."""
         ids = [case.id if isinstance(case, Case) else case for case in cases] or [NO_CASE]
         if refusal := read_policy().refusal(identified=identified):
             self._audit.record("export-refused", ids)
             raise LibraryError(refusal)
-        self._audit.record("export-identified" if identified else "export", ids)
+        return ids
 
     def _note_opening(self, case: Case) -> None:
         if (now := time.time()) - self._seen_at.get(case.id, 0) > _SEEN_SECONDS:

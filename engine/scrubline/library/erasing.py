@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -100,6 +100,8 @@ class Erasing(Improving, Likeness, Safekeeping):
 
     def _erase(self, plan: Erasure, action: Literal["erase", "erase-by-policy"], *, traces: bool = False) -> Erasure:
         ids = set(plan.case_ids)
+        if self._improving.locked():
+            raise LibraryError("search is being improved from these cases; stop that first, and then erase")
         with self._changing, self._keeping:
             if earlier := read_json(_Pending, self.folder / _PENDING):
                 with suppress(LibraryError):
@@ -116,17 +118,11 @@ class Erasing(Improving, Likeness, Safekeeping):
     def _finish(self, pending: _Pending) -> int:
         """Each step can be run again. Returns how many backups had to be deleted."""
         try:
-            if not pending.rows_gone:
-                erased = read_json(dict[str, datetime], self.folder / ERASED) or {}
-                now = max([datetime.now(UTC), *(one.at for one in self.backups())])
-                write_json(self.folder / ERASED, erased | dict.fromkeys(pending.case_ids, now))
-                erasing.purge(self._database, pending.case_ids)
-                self._store.reload()
-                self._last_timeline = None
-                vars(self).pop("_book", None)
-                write_json(self.folder / _PENDING, replace(pending, rows_gone=True))
-            self._erase_caches(pending)
-            erasing.purge_files(self._database, pending.case_ids)
+            with self._without_indices():
+                if not pending.rows_gone:
+                    self._erase_rows(pending)
+                self._erase_caches(pending)
+                erasing.purge_files(self._database, pending.case_ids)
             self._database.rewrite()
             deleted = sum(not _erase_backup(backup, pending.case_ids) for backup in self.backups())
             for left in self.folder.glob("backups/.*"):
@@ -139,17 +135,28 @@ class Erasing(Improving, Likeness, Safekeeping):
         self.erase_problem = ""
         return deleted
 
-    def _drop_indices(self) -> None:
-        """From memory, or else they would be saved again. Conversations from before must be opened anew."""
-        with self._switching:
+    def _erase_rows(self, pending: _Pending) -> None:
+        erased = read_json(dict[str, datetime], self.folder / ERASED) or {}
+        now = max([datetime.now(UTC), *(one.at for one in self.backups())])
+        write_json(self.folder / ERASED, erased | dict.fromkeys(pending.case_ids, now))
+        erasing.purge(self._database, pending.case_ids)
+        self._store.reload()
+        self._last_timeline = None
+        vars(self).pop("_book", None)
+        write_json(self.folder / _PENDING, replace(pending, rows_gone=True))
+
+    @contextmanager
+    def _without_indices(self) -> Iterator[None]:
+        """None is in memory, from where it would be saved again. Conversations must be opened anew afterwards."""
+        with self._switching, self._indexing:
             engine, self._engine, self._looks_index = self._engine, None, None
+            if engine:
+                engine.close()
             self._search_shelf = SearchShelf(self.folder / "search")
-        if engine:
-            engine.close()
+            yield
 
     def _erase_caches(self, pending: _Pending) -> None:
         """An index cannot forget a vector, and nothing says which video a file of speech is from, so all those go."""
-        self._drop_indices()
         cache = self.folder / "cache"
         used = {part.content_id for case in self.cases() for part in case.all_parts}
         contents = {one.name for one in cache.glob("features/*")} if pending.contents is None else pending.contents

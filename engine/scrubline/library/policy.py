@@ -44,6 +44,21 @@ class Policy:
     problem: str = ""
     """Why the file could not be read, in which case nothing is exported and nothing erased."""
 
+    @property
+    def lines(self) -> list[str]:
+        if self.problem:
+            return [
+                f"{PATH} cannot be read: {self.problem}.",
+                "Until it is mended, nothing is exported or erased by it.",
+            ]
+        exports = {"any": "Exports are allowed.", "none": "Exports are forbidden."}
+        kept = f"Cases are erased {self.retention_days} days after adding, with {self.notice_days} days' notice."
+        return [
+            f"The policy is in {PATH}." if PATH.exists() else f"No policy is set: there is no {PATH}.",
+            exports.get(self.exports, "Only de-identified exports are allowed: nothing identified or as recorded."),
+            kept if self.retention_days else "Cases are kept until you erase them.",
+        ]
+
     def refusal(self, *, identified: bool) -> str | None:
         """Why such an export may not be made, if it may not."""
         if self.problem:

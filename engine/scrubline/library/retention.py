@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -10,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from scrubline.domain.captions import counted
 from scrubline.domain.errors import LibraryError
 from scrubline.library.checking import Checking
-from scrubline.library.core import AnyPath
+from scrubline.library.core import AnyPath, CaseRef
 from scrubline.library.policy import Policy, read_policy
 
 _log = logging.getLogger("scrubline")
@@ -54,6 +55,10 @@ class Retention(Checking):
     def policy(self) -> Policy:
         return read_policy()
 
+    def permit_export(self, cases: Iterable[CaseRef], *, identified: bool) -> None:
+        """For a caller that itself hands on what it has read: it is refused if the policy forbids it, and audited."""
+        self._permit_export([self.case(case) for case in cases], identified)
+
     def apply_retention(self, *, erase: bool = True) -> Expiry:
         """Give notice of the cases that will soon be too old, and erase those whose notice has run out.
 
@@ -62,14 +67,14 @@ class Retention(Checking):
         if not (days := (policy := read_policy()).retention_days):
             self.expiry = Expiry()
             return self.expiry
-        keep, warning, now = timedelta(days), timedelta(policy.notice_days), _now()
+        keep, warning, now = timedelta(days), timedelta(policy.notice_days), _now().replace(microsecond=0)
         with self._changing:
             added, announced = self._dates()
             self._audit.record("found", (key for key in self._store.cases if key not in added))
             # A notice that was given under a shorter period is not one for this.
             told = {key: at for key, at in announced.items() if key in added and at >= added[key] + keep - warning}
             fresh = [key for key, at in added.items() if now >= at + keep - warning and key not in told]
-            self._audit.record("erase-announced", fresh)
+            self._audit.record("erase-announced", fresh, now)
             coming = {key: at + warning for key, at in (told | dict.fromkeys(fresh, now)).items()}
             due = {key for key, at in coming.items() if at <= now and erase}
             if due:

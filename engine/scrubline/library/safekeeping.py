@@ -108,7 +108,7 @@ class Safekeeping(LibraryCore):
             return False
         paths = [*(self.folder / name for name in (DATABASE, WAL, *KEPT)), *self.folder.glob("procedures/*")]
         return not made or any(
-            path.exists() and path.stat().st_mtime > min(last, now - _EVERY_SECONDS) for path in paths
+            path.exists() and path.stat().st_mtime > (last if last < now else now - _EVERY_SECONDS) for path in paths
         )
 
 

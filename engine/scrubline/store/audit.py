@@ -34,8 +34,8 @@ class AuditLog:
     def __init__(self, folder: Path) -> None:
         self.path = folder / "audit.log"
 
-    def record(self, action: Action, case_ids: Iterable[str]) -> None:
-        now = datetime.now(UTC).isoformat(timespec="seconds")
+    def record(self, action: Action, case_ids: Iterable[str], at: datetime | None = None) -> None:
+        now = (at or datetime.now(UTC)).isoformat(timespec="seconds")
         # Each entry starts its line, so that one cut short by a power failure cannot spoil the next.
         text = "".join(f"\n{now}\t{_user()}\t{action}\t{case_id}" for case_id in dict.fromkeys(case_ids))
         if not text:

@@ -37,6 +37,9 @@ def purge(database: Database, case_ids: Set[str]) -> None:
         for sign, words in (("contains(scope || record, word)", ids), (_NAMES_IT, json.dumps(list(names)))):
             showing = f"SELECT scope FROM exchanges, unnest(from_json(?, '[\"VARCHAR\"]')) AS words(word) WHERE {sign}"
             query(f"DELETE FROM exchanges WHERE scope IN ({showing})", words)
+        # Removing a case drops the answers that showed it, so nothing says whether the rest followed from them.
+        if len(query(f"SELECT id FROM cases WHERE {among('id')}", ids)) < len(case_ids):
+            query("DELETE FROM exchanges WHERE scope = ''")
         for table in ("cases", "undo"):
             query(f"DELETE FROM {table} WHERE {among('id')}", ids)
         for table in derived.TABLES:
