@@ -1,8 +1,15 @@
 """Failures that a user can act on. The message names the cause and is shown as it is."""
 
+LONGEST_MESSAGE = 1000
+
 
 class ScrublineError(Exception):
     """The base of every expected failure."""
+
+    def __str__(self) -> str:
+        """A message may quote a file. The place comes before the quotation and the cause after it, so both stay."""
+        message, kept = super().__str__(), LONGEST_MESSAGE // 4
+        return message if len(message) <= LONGEST_MESSAGE else f"{message[:kept]} \u2026 {message[-kept:]}"
 
 
 class MediaError(ScrublineError):

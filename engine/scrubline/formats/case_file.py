@@ -31,6 +31,7 @@ from scrubline.domain.spans import (
     spans_of,
 )
 from scrubline.formats.fields import Offset, Record, Time, parse_record, read_text, write_text
+from scrubline.formats.limits import check_spans
 
 FORMAT = 1
 INSTANT_US = 1000
@@ -180,6 +181,7 @@ def read_case_file(path: Path) -> CaseFile:
     file = parse_record(_File, text, path.name)
     if file.format > FORMAT:
         raise FormatError(f"{path.name} was written by a newer Scrubline (format {file.format})")
+    check_spans(path.name, sum(len(getattr(file, track) or ()) for track in Track))
     # A file is the same source as before if it has the same place and names the same case, or the same content.
     keys = (import_key(path.resolve(), file.case), import_key(text))
     for track in TEXT_TRACKS:

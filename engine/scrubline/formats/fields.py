@@ -6,6 +6,7 @@ import io
 import json
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -14,9 +15,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from scrubline.domain.case import MAX_DURATION_US
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, to_us
+from scrubline.formats.limits import LARGEST_FILE_BYTES, LONGEST_TEXT, check_lines, check_time, check_values
 from scrubline.jobs.writing import whole_file
-
-LARGEST_FILE_BYTES = 100_000_000
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _SECONDS = re.compile(r"(-?\d*[.,]?\d+(?:e[+-]?\d+)?) ?(?:s|sec|seconds)?")
@@ -24,7 +24,7 @@ _SECONDS = re.compile(r"(-?\d*[.,]?\d+(?:e[+-]?\d+)?) ?(?:s|sec|seconds)?")
 
 def parse_time(value: object) -> int:
     """Microseconds from seconds (`75.5`, `"75,5"`) or a clock (`"1:15.5"`, `"0:01:15,5"`)."""
-    text = str(value).strip().lower()
+    check_time(text := str(value).strip().lower())
     if found := _CLOCK.fullmatch(text):
         seconds = int(found[1] or 0) * 3600 + int(found[2]) * 60 + float(found[3].replace(",", "."))
     elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
@@ -50,7 +50,9 @@ Offset = Annotated[int, BeforeValidator(parse_offset)]
 class Record(BaseModel):
     """A null or blank value is the same as none, and unknown keys are ignored."""
 
-    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False, str_max_length=LONGEST_TEXT
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -90,13 +92,28 @@ def decoded(data: bytes, name: str) -> str:
         raise FormatError(f"{name} is not UTF-8 text; save it as UTF-8") from None
 
 
+def parse_json(text: str, place: str, pairs: Callable[[list[tuple[str, Any]]], object] | None = None) -> Any:
+    check_values(place, text)
+    try:
+        return json.loads(text, object_pairs_hook=pairs)
+    except RecursionError:
+        raise FormatError(f"{place} is not valid JSON: it is nested too deeply") from None
+    except ValueError as error:
+        raise FormatError(f"{place} is not valid JSON: {error}") from None
+
+
 def parse_record(kind: type[R], text: str, place: str) -> R:
     try:
-        return kind.model_validate(json.loads(text, object_pairs_hook=_without_repeats))
+        return kind.model_validate(parse_json(text, place, _without_repeats))
     except ValidationError as error:
         raise describe_invalid(error, place) from None
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"{place} is not valid JSON: {error}") from None
+
+
+def read_records(kind: type[R], path: Path) -> list[R]:
+    """From a JSON object a line."""
+    check_lines(path.name, text := read_text(path))
+    lines = enumerate(text.split("\n"), 1)
+    return [parse_record(kind, line, f"{path.name}, line {number}") for number, line in lines if line.strip()]
 
 
 def describe_invalid(error: ValidationError, place: str) -> FormatError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,8 +27,9 @@ from scrubline.formats import (
     span_table,
     subtitles,
 )
-from scrubline.formats.fields import decoded, describe_invalid, read_bytes
+from scrubline.formats.fields import decoded, describe_invalid, parse_json, read_bytes
 from scrubline.formats.labels import Labels, Source, track_named
+from scrubline.formats.limits import check_lines, check_tags, check_text
 from scrubline.formats.sheets import read_delimited, read_workbook
 
 
@@ -109,6 +109,8 @@ def read_labels(opened: Opened, source: Source) -> list[Labels]:
             else:
                 cases.append(labels)
     source.check_count(sum(len(labels.marks) for labels in cases))
+    for labels in cases:
+        check_text(source.path.name, max((part for mark in labels.marks for part in mark.entry), key=len, default=""))
     filled = [labels for labels in cases if labels.marks or any(labels.covers.values())]
     if not filled:
         raise FormatError("; ".join([f"{source.path.name} holds no labels", *source.warnings]))
@@ -140,6 +142,7 @@ def _parsed(data: bytes, name: str) -> tuple[Sequence[Format], Sequence[Any]]:
     if not start:
         raise FormatError(f"{name} is empty")
     if start == "<":
+        check_tags(name, text)
         try:
             return _XML, [ElementTree.fromstring(text.lstrip())]
         except DefusedXmlException:
@@ -147,10 +150,8 @@ def _parsed(data: bytes, name: str) -> tuple[Sequence[Format], Sequence[Any]]:
         except ParseError as error:
             raise FormatError(f"{name} is not valid XML: {error}") from None
     if any(kind.fits(text) for kind in _TEXT):
+        check_lines(name, text)
         return _TEXT, [text]
     if start == "{" or name.lower().endswith(".json") or (start == "[" and text.rstrip().endswith("]")):
-        try:
-            return _JSON, [json.loads(text)]
-        except (ValueError, RecursionError) as error:
-            raise FormatError(f"{name} is not valid JSON: {error}") from None
+        return _JSON, [parse_json(text, name)]
     return _TABLES, [read_delimited(text, name)]

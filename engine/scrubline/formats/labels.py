@@ -19,8 +19,7 @@ from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, Range, merge, to_us
 from scrubline.domain.spans import Entry, Location, Origin, Track, fold
 from scrubline.formats.case_file import INSTANT_US
-
-MOST_SPANS = 200_000
+from scrubline.formats.limits import check_spans
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _TRACK_WORDS = {
@@ -97,8 +96,7 @@ class Source:
         return self.fps
 
     def check_count(self, spans: int) -> None:
-        if spans > MOST_SPANS:
-            raise FormatError(f"{self.path.name} holds more than {MOST_SPANS:,} spans")
+        check_spans(self.path.name, spans)
 
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:

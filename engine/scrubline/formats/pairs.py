@@ -12,7 +12,7 @@ from typing import Self
 from pydantic import model_validator
 
 from scrubline.domain.intervals import to_seconds
-from scrubline.formats.fields import Record, Time, parse_record, read_text, write_text
+from scrubline.formats.fields import Record, Time, read_records, write_text
 
 PAIRS = "pairs.jsonl"
 """The file's name in the folder that `scrubline train curate` fills."""
@@ -51,8 +51,7 @@ class _Line(Record):
 def read_pairs(path: Path) -> list[Pair]:
     """From the file, or the folder that holds it. A video's path may be relative to the file."""
     path = path / PAIRS if path.is_dir() else path
-    numbered = enumerate(read_text(path).split("\n"), 1)
-    lines = (parse_record(_Line, line, f"{path.name}, line {number}") for number, line in numbered if line.strip())
+    lines = read_records(_Line, path)
     return [Pair(path.absolute().parent / one.video, one.start, one.end, one.text, one.crop) for one in lines]
 
 

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, Field
 from scrubline.domain.annotation import Answered, Split, Version
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import to_seconds
-from scrubline.formats.fields import Record, Time, parse_record, read_text
+from scrubline.formats.fields import Record, Time, read_records
 from scrubline.formats.table import Cell, csv_bytes
 
 
@@ -45,8 +45,7 @@ Q = TypeVar("Q", bound=Query)
 
 
 def read_queries(path: Path, kind: type[Q]) -> list[Q]:
-    lines = enumerate(read_text(path).split("\n"), 1)
-    return [parse_record(kind, line, f"{path.name}, line {number}") for number, line in lines if line.strip()]
+    return read_records(kind, path)
 
 
 def query_document(out: Path, version: Version, split: Split | None, name_of: Callable[[str], str]) -> bytes:

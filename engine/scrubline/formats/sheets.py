@@ -15,11 +15,8 @@ from typing import Any, NamedTuple
 
 from scrubline.domain.errors import FormatError
 from scrubline.formats.labels import words_in
+from scrubline.formats.limits import LARGEST_WORKBOOK_BYTES, MOST_COLUMNS, MOST_LINES, MOST_VALUES
 
-MOST_ROWS = 1_000_000
-MOST_COLUMNS = 200
-MOST_CELLS = 10_000_000
-LARGEST_UNPACKED_BYTES = 50_000_000
 HEAD_ROWS = 100
 """How far down a header may be."""
 
@@ -114,8 +111,8 @@ def columns(header: Row) -> dict[str, int]:
 
 def read_delimited(text: str, name: str) -> Sheet:
     """The delimiter is the one that gives the most telling header, or else the most rows of several cells."""
-    if text.count("\n") > MOST_ROWS or max(map(text.count, _DELIMITERS)) > MOST_CELLS:
-        raise FormatError(f"{name} has more than {MOST_ROWS:,} lines or {MOST_CELLS:,} cells")
+    if text.count("\n") > MOST_LINES or max(map(text.count, _DELIMITERS)) > MOST_VALUES:
+        raise FormatError(f"{name} has more than {MOST_LINES:,} lines or {MOST_VALUES:,} cells")
 
     def fit(delimiter: str) -> tuple[int, int]:
         rows = []
@@ -141,8 +138,8 @@ def read_workbook(data: bytes, name: str) -> list[Sheet]:
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED_BYTES:
-                raise FormatError(f"{name} unpacks to more than {LARGEST_UNPACKED_BYTES // 1_000_000} MB")
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_WORKBOOK_BYTES:
+                raise FormatError(f"{name} unpacks to more than {LARGEST_WORKBOOK_BYTES // 1_000_000} MB")
             if "xl/workbook.xml" not in archive.namelist():
                 raise FormatError(f"{name} is not an XLSX workbook; unzip an archive, or save a sheet as XLSX or CSV")
         with (
@@ -160,8 +157,8 @@ def read_workbook(data: bytes, name: str) -> list[Sheet]:
 def _rows_of(sheet: Any, name: str, among_others: bool) -> Iterator[tuple[str, list[str]]]:
     sheet.reset_dimensions()  # Programs other than Excel state them wrongly.
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        if number > MOST_ROWS or (len(cells) > MOST_COLUMNS and cells[-1].value is not None):
-            raise FormatError(f"{name} has more than {MOST_ROWS:,} rows or {MOST_COLUMNS} columns")
+        if number > MOST_LINES or (len(cells) > MOST_COLUMNS and cells[-1].value is not None):
+            raise FormatError(f"{name} has more than {MOST_LINES:,} rows or {MOST_COLUMNS} columns")
         yield f"sheet {sheet.title}, " * among_others + f"row {number}", list(map(_shown, cells[:MOST_COLUMNS]))
 
 

@@ -13,6 +13,7 @@ from scrubline.domain.intervals import hull
 from scrubline.domain.spans import Entry, Track
 from scrubline.formats.fields import parse_time
 from scrubline.formats.labels import Labels, Mark, Source, in_milliseconds, ordered
+from scrubline.formats.limits import check_text
 
 _JOINER = "\u2060"
 """Invisible. SubRip has no escapes, so this breaks up whatever a player would take for a tag or a time."""
@@ -58,6 +59,7 @@ def is_webvtt(text: str) -> bool:
 def read_webvtt(source: Source, text: str) -> list[Labels]:
     import webvtt as library
 
+    check_text(source.path.name, max(text.split("\n"), key=len))
     try:
         captions = library.from_string(text.lstrip()).captions
     except (library.errors.MalformedFileError, library.errors.MalformedCaptionError) as error:
@@ -83,6 +85,7 @@ def is_subrip(text: str) -> bool:
 def read_subrip(source: Source, text: str) -> list[Labels]:
     import srt
 
+    check_text(source.path.name, max(text.split("\n"), key=len))
     # The library would take a cue whose times it cannot read for more text of the cue before.
     for number, line in enumerate(text.split("\n"), 1):
         if _TIMING.match(line) or re.search(r"--> *\d+:\d", line):
@@ -92,6 +95,8 @@ def read_subrip(source: Source, text: str) -> list[Labels]:
                 ordered(*(_in_us(srt.srt_timestamp_to_timedelta(found[at])) for at in (1, 2)))
     try:
         cues = list(srt.parse("\n".join(map(str.strip, text.split("\n")))))
+    except (ValueError, OverflowError):
+        raise FormatError(f"{source.path.name} has a cue whose number or time is too large") from None
     except srt.SRTParseError as error:
         raise FormatError(f"{source.path.name} has text outside any cue: {error.unmatched_content[:40]!r}") from None
     return _transcript([Cue(_in_us(one.start), _in_us(one.end), _SUBRIP_TAGS.sub("", one.content)) for one in cues])

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from scrubline.domain.intervals import SECOND
 from scrubline.formats.fields import parse_time
 from scrubline.formats.labels import frame_time
+from scrubline.formats.limits import LONGEST_TIME, check_time
 
 _SECONDS_IN = {"": 1, "s": 1, "m:ss": 1, "ms": 1e-3, "us": 1e-6, "min": 60, "h": 3600, "h:mm": 3600}
 _NUMBER = re.compile(r"(?:\d*[.,])?\d+(?:[eE][+-]?\d{1,2})?")
@@ -29,7 +30,7 @@ class Times:
     """`cells` are all the times of the table. `rate` is called only if one of them counts frames."""
 
     def __init__(self, cells: Iterable[str], rate: Callable[[], float], *, commas_are_decimal: bool = False) -> None:
-        times, self._rate = set(cells), rate
+        times, self._rate = {cell for cell in cells if len(cell) <= LONGEST_TIME}, rate
         plain = [cell for cell in times if re.search(r"\d[.,]\d", cell) and not _GROUPED.fullmatch(cell)]
         self._decimal_marks = {mark for mark in ".," if any(mark in cell for cell in plain)}
         self._decimal_marks |= {
@@ -42,6 +43,7 @@ class Times:
         self._within_a_second = all(re.fullmatch(r"0?(?:[.,]\d+)?", cell) for cell in times)
 
     def read(self, cell: str, unit: str = "") -> int:
+        check_time(cell)
         if unit == "frames":
             return frame_time(frame_number(cell), self._rate())
         if number := self._number(cell):
@@ -77,6 +79,7 @@ class Times:
 
 
 def frame_number(cell: str) -> int:
+    check_time(cell)
     if cell.isdecimal():
         return int(cell)
     if (found := _GROUPED.fullmatch(cell)) and not found[3]:
