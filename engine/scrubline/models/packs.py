@@ -15,6 +15,8 @@ from platformdirs import user_data_path
 from pydantic import BaseModel, ValidationError
 
 from scrubline.domain.errors import ModelError
+from scrubline.models.verified import is_intact
+from scrubline.models.verified import sha256 as sha256
 from scrubline_resources import ROOT
 
 MANIFEST = "manifest.json"
@@ -75,11 +77,6 @@ def models_folder() -> Path:
     return user_data_path("scrubline", appauthor=False) / "models"
 
 
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def published(role: Role) -> Manifest:
     return Manifest.model_validate_json((role.shipped / "source.json").read_bytes())
 
@@ -95,7 +92,7 @@ def _digest(hashes: Iterable[str]) -> str:
 
 
 def open_pack(role: Role, *, verify: bool = False) -> ModelPack:
-    """With `verify`, every file is hashed, which takes a second or two."""
+    """Files that have changed since they were last hashed are hashed again; with `verify`, all are."""
     if role in OPTIONAL:
         return _read(models_folder() / role, role, None, "run `scrubline models fetch --full`", verify)
     return _read(models_folder() / role, role, ("", recipe(role)), "run `scrubline models fetch`", verify)
@@ -116,7 +113,11 @@ def _read(folder: Path, role: str, recipes: tuple[str, ...] | None, advice: str,
     if recipes and manifest.recipe not in recipes:
         raise ModelError(f"the {role} model was built for another version of Scrubline; {advice}")
     for name, digest in manifest.sha256.items():
-        if not (folder / name).is_file() or (verify and sha256(folder / name) != digest):
+        try:
+            intact = (folder / name).is_file() and is_intact(folder / name, digest, afresh=verify)
+        except OSError as error:
+            raise ModelError(f"the {role} model's file {name} cannot be read: {error.strerror}") from None
+        if not intact:
             raise ModelError(f"the {role} model's file {name} is missing or damaged; {advice}")
     key = manifest.recipe or _digest(manifest.sha256.values())
     return ModelPack(folder, manifest.source, key, manifest.width, bool(manifest.recipe))
