@@ -8,15 +8,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from scrubline.domain.case import Analysis, Case
-from scrubline.domain.errors import Cancelled
+from scrubline.domain.errors import Cancelled, MediaError
 from scrubline.jobs.progress import Progress
+from scrubline_desktop.shell.memory import settings
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.workspace import Workspace
 
 WAITING = Progress("Waiting for its turn")
+LOOK_AGAIN_MS = 3000
+_QUEUE = "analysing"
 
 
 class Stage(Enum):
@@ -51,6 +54,12 @@ class Analyses(QObject):
         """By case: the likeliest procedure, empty if none fits, or None if looking failed."""
         workspace.state.library_changed.connect(self._forget_removed)
         workspace.state.case_changed.connect(self._suggest)
+        self._kept = settings(workspace.library.folder)
+        self._stranded: dict[str, Case] = {}
+        """Those whose video went away while they were in the queue."""
+        self._looking = QTimer(self, interval=LOOK_AGAIN_MS, singleShot=True)
+        self._looking.timeout.connect(self._look_again)
+        QTimer.singleShot(0, self, self._resume)
         self._suggest()
 
     @contextmanager
@@ -117,21 +126,35 @@ class Analyses(QObject):
     def start(self, case: Case) -> None:
         if self.is_active(case):
             return
+        library, is_lost = self._workspace.library, threading.Event()
 
         def work(task: Task) -> None:
             with self.turn(task):
-                self._workspace.library.analyse(case, task.report, task.cancelled)
+                try:
+                    library.analyse(case, task.report, task.cancelled)
+                except MediaError:
+                    if library.missing_videos(case):
+                        is_lost.set()
+                    raise
 
         def settle(status: Status | None) -> None:
             if self._tasks.get(case.id) is task:
                 del self._tasks[case.id]
                 self._set(case.id, status)
 
+        def failed(text: str) -> None:
+            is_stranded = is_lost.is_set()
+            settle(Status(Stage.FAILED, error=text + " It carries on when the video is back." * is_stranded))
+            if is_stranded:
+                self._stranded[case.id] = case
+                self._keep_queue()
+                self._looking.start()
+
         task = self._tasks[case.id] = self._workspace.tasks.run(
             Lane.ANALYSIS,
             work,
             lambda _: self.analysed.emit(case),
-            failed=lambda text: settle(Status(Stage.FAILED, error=text)),
+            failed=failed,
             progress=lambda progress: self._set(case.id, Status(Stage.RUNNING, progress)),
             # A cancel can come too late to stop the result being saved, so the library is read again in any event.
             ended=lambda: self._workspace.refresh(lambda: settle(None)),
@@ -148,14 +171,43 @@ class Analyses(QObject):
             self._statuses[case_id] = status
         else:
             self._statuses.pop(case_id, None)
+        self._stranded.pop(case_id, None)
+        if not status or status.stage != Stage.RUNNING:
+            self._keep_queue()
         self._suggest()
         self.changed.emit()
 
     def _forget_removed(self) -> None:
         for case_id in self._statuses.keys() - self._workspace.state.cases.keys():
             del self._statuses[case_id]
+            self._stranded.pop(case_id, None)
             if task := self._tasks.pop(case_id, None):
                 task.cancel()
+            self._keep_queue()
+
+    def _keep_queue(self) -> None:
+        self._kept.setValue(_QUEUE, " ".join([*self._tasks, *self._stranded]))
+
+    def _resume(self) -> None:
+        """What was in the queue when the window last closed, or was killed."""
+        for case in filter(None, map(self._workspace.state.cases.get, str(self._kept.value(_QUEUE, "")).split())):
+            self.start(case)
+
+    def _look_again(self) -> None:
+        cases, library = list(self._stranded.values()), self._workspace.library
+
+        def found(back: list[Case]) -> None:
+            for case in back:
+                if case.id in self._stranded:
+                    self.start(case)
+
+        self._workspace.tasks.run(
+            Lane.ANALYSIS,
+            lambda _: [case for case in cases if not library.missing_videos(case)],
+            found,
+            failed=lambda _: None,  # A case was removed meanwhile.
+            ended=lambda: self._looking.start() if self._stranded else None,
+        )
 
     def _suggest(self) -> None:
         """Only the open case is looked at, since each look loads a model."""

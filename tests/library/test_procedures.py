@@ -63,8 +63,10 @@ def write_zip(path, **members):
 
 
 def test_a_pack_that_was_zipped_as_a_folder_imports_and_writes_nothing_else(library, tmp_path):
-    pack = write_zip(tmp_path / "p.zip", **{f"mine/{PACK}": 'name = "Mine"', "../other.txt": "x"})
+    pack = write_zip(tmp_path / "p.zip", **{f"mine/{PACK}": 'name = "Mine"', "other.txt": "x"})
     assert library.import_procedure(pack).name == "mine"
+    with pytest.raises(FormatError, match="outside its folder"):
+        library.import_procedure(write_zip(pack, **{PACK: 'name = "Mine"', "../other.txt": "x"}))
     assert not list(tmp_path.rglob("other.txt"))
 
 

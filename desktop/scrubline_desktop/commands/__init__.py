@@ -14,6 +14,7 @@ from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.commands.spec import Command
 from scrubline_desktop.commands.teach import GuessCommand, TeachCommand
+from scrubline_desktop.commands.travelling import TravelCommand
 from scrubline_desktop.commands.window import PageCommand, PanelCommand, WindowCommand
 
 _FAMILIES: tuple[type[Command], ...] = (
@@ -25,6 +26,7 @@ _FAMILIES: tuple[type[Command], ...] = (
     CaptionCommand,
     PictureCommand,
     DocumentCommand,
+    TravelCommand,
     TeachCommand,
     GuessCommand,
     LabelCommand,

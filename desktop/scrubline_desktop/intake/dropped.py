@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scrubline.domain.errors import FormatError
+from scrubline.formats.analysed_case import ANALYSED
 from scrubline.formats.fields import read_text
 from scrubline.library.folders import seems_video, walk
 
@@ -23,6 +24,7 @@ class Dropped(NamedTuple):
     """Videos, and folders that may hold some."""
     is_one_file: bool
     """Whether `others` is."""
+    analysed: list[Path]
 
 
 def sort_out(paths: Sequence[Path]) -> Dropped:
@@ -31,14 +33,18 @@ def sort_out(paths: Sequence[Path]) -> Dropped:
     Among videos or in a folder, a file in no known format is passed over. By itself, its import says what is wrong.
     """
     given, found, others = list[Path](), list[Path](), list[Path]()
+    analysed = [file for path in paths for file in walk(path, 0) if file.suffix.lower() == ANALYSED.suffix]
     for path in paths:
+        if path.suffix.lower() == ANALYSED.suffix:
+            continue
         if not path.is_dir():
             is_named = path.suffix.lower() in (*LABEL_SUFFIXES, *_UNREAD_SHEETS)
             is_labels = is_named or (not seems_video(path) and _is_case_file(path) is not None)
             (given if is_labels else others).append(path)
             continue
         inside = [file for file in walk(path, 0) if file.suffix.lower() in LABEL_SUFFIXES and file.is_file()]
-        if inside and not any(map(seems_video, walk(path, _SIDECAR_DEPTH))):
+        has_analysed = any(file.parent == path for file in analysed)
+        if (inside or has_analysed) and not any(map(seems_video, walk(path, _SIDECAR_DEPTH))):
             found += inside
         else:
             others.append(path)
@@ -47,7 +53,7 @@ def sort_out(paths: Sequence[Path]) -> Dropped:
         told = given if given or any(kind is not None for kind in kinds.values()) else found
         kinds |= {path: path.suffix.lower() == ".json" for path in told if kinds[path] is None}
     case_files, labels = ([path for path, kind in kinds.items() if kind is wanted] for wanted in (True, False))
-    return Dropped(case_files, labels, others, len(others) == 1 and not others[0].is_dir())
+    return Dropped(case_files, labels, others, len(others) == 1 and not others[0].is_dir(), analysed)
 
 
 def _is_case_file(path: Path) -> bool | None:

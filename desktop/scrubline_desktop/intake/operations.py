@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrubline.domain.case import Case
+from scrubline.formats.analysed_case import ANALYSED
 from scrubline.formats.assignment import ASSIGNMENT, RESULTS
 from scrubline.formats.procedure_pack import SUFFIX
 from scrubline.library import Outcome, Proposal, Survey
@@ -15,6 +16,7 @@ from scrubline.library.sample import add_sample
 from scrubline_desktop.intake.dropped import LABEL_SUFFIXES, Dropped, sort_out
 from scrubline_desktop.intake.finding import VIDEOS, Finder
 from scrubline_desktop.intake.proposal_dialog import ProposalDialog, already_there
+from scrubline_desktop.intake.sending import send_case
 from scrubline_desktop.intake.waiting import look_through
 from scrubline_desktop.state import Page, Tone
 from scrubline_desktop.tasks import Lane, Task
@@ -25,7 +27,8 @@ if TYPE_CHECKING:
     from scrubline_desktop.window import Window
 
 _FOR_LABELLING = (ASSIGNMENT, RESULTS, ".jsonl")
-_LABELS = f"Labels and case files ({' '.join(f'*{suffix}' for suffix in LABEL_SUFFIXES)});;All files (*)"
+_PATTERNS = " ".join(f"*{suffix}" for suffix in (*LABEL_SUFFIXES, ANALYSED.suffix))
+_LABELS = f"Labels and case files ({_PATTERNS});;All files (*)"
 
 
 class Intake:
@@ -46,8 +49,11 @@ class Intake:
     def find_video(self) -> None:
         self._finder.ask()
 
+    def send(self, case: Case) -> None:
+        send_case(self._workspace, self._window, case)
+
     def take(self, paths: Sequence[Path]) -> None:
-        """Videos, case files, labels, procedure packs, annotators' files and folders, in any mix."""
+        """Videos, case files, analysed cases, labels, procedure packs, annotators' files and folders, in any mix."""
         self._take_packs([path for path in paths if path.suffix.lower() == SUFFIX])
         self._window.labelling.take([path for path in paths if path.suffix.lower() in _FOR_LABELLING])
         rest = [path for path in paths if path.suffix.lower() not in (SUFFIX, *_FOR_LABELLING)]
@@ -64,7 +70,12 @@ class Intake:
             videos = [video for video in dropped.others if video.resolve() not in taken]
             self._offer(videos, dropped.is_one_file, lambda: self._preview(dropped.labels))
 
-        if dropped.case_files:
+        if dropped.analysed:
+            rest = dropped._replace(analysed=[])
+            self._change(
+                lambda task: self._library.import_analysed(dropped.analysed, task.report), lambda _: self._import(rest)
+            )
+        elif dropped.case_files:
             self._change(lambda task: self._library.import_files(dropped.case_files, report=task.report), offer)
         else:
             offer([])

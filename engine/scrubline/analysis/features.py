@@ -24,6 +24,8 @@ STEP_US = 2 * SECOND
 CHUNK = 32
 DECODED_HEIGHT = 360
 GLIMPSES = 24
+CROP_TOLERANCE = 0.01
+"""Another machine's decoder may put the edge of the picture a few pixels away."""
 
 
 def glimpses(part: Part) -> list[Pixels]:
@@ -41,10 +43,21 @@ class PartFeatures:
 
     def __init__(self, part: Part, encoder: FrameEncoder, cache: Path, step_us: int = STEP_US) -> None:
         self._part, self._encoder, self._step_us = part, encoder, step_us
-        self.box: Box = bounding_box(picture_mask(part))
         self.steps = -(-part.duration_us // step_us)
+        self.box: Box
+        home = cache / part.content_id
+        whole = self._whole_folders(home)
+        try:
+            self.box = bounding_box(picture_mask(part))
+        except MediaError:
+            if not whole:
+                raise
+            self._folder, self.box = next(iter(whole.items()))
+            return
         corners = "-".join(f"{round(1000 * edge)}" for edge in self.box)
-        self._folder = cache / part.content_id / f"{encoder.key}-{corners}-{step_us}"
+        own = home / f"{encoder.key}-{corners}-{step_us}"
+        alike = (folder for folder, box in whole.items() if np.allclose(box, self.box, 0, CROP_TOLERANCE))
+        self._folder = own if own in whole else next(alike, own)
 
     def cached_steps(self) -> int:
         return min(self.steps, CHUNK * sum(1 for _ in self._folder.glob("*.npz")))
@@ -52,6 +65,8 @@ class PartFeatures:
     def chunks(self) -> Iterator[Features]:
         start = 0
         while start < self.steps and (cached := load_features(self._path(start))):
+            if len(cached) != min(CHUNK, self.steps - start):
+                break
             yield cached
             start += CHUNK
         if start >= self.steps:
@@ -71,8 +86,19 @@ class PartFeatures:
                 save_features(self._path(first), features)
                 yield features
 
+    def _whole_folders(self, home: Path) -> dict[Path, Box]:
+        """In either precision, so that what a workstation encoded serves a plain PC, even without the video."""
+        found = {}
+        for key in dict.fromkeys([self._encoder.key, *self._encoder.like_keys]):
+            for folder in sorted(home.glob(f"{key}-*-{self._step_us}")):
+                with suppress(ValueError):
+                    left, top, right, bottom = (int(edge) / 1000 for edge in folder.name.split("-")[-5:-1])
+                    if all((folder / _chunk_name(start)).exists() for start in range(0, self.steps, CHUNK)):
+                        found[folder] = left, top, right, bottom
+        return found
+
     def _path(self, start: int) -> Path:
-        return self._folder / f"{start:06}.npz"
+        return self._folder / _chunk_name(start)
 
 
 class CaseFeatures:
@@ -93,6 +119,10 @@ class CaseFeatures:
     def chunks(self) -> Iterator[tuple[Features, Box]]:
         """Each with the box of the frame that was encoded."""
         return ((features, part.box) for part in self._parts for features in part.chunks())
+
+
+def _chunk_name(start: int) -> str:
+    return f"{start:06}.npz"
 
 
 def save_features(path: Path, features: Features) -> None:

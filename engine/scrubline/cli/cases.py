@@ -12,6 +12,7 @@ from scrubline.domain.case import Analysis, Case
 from scrubline.domain.errors import FormatError, MediaError
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import Track
+from scrubline.formats.analysed_case import ANALYSED
 from scrubline.formats.labels import parse_rate
 from scrubline.library import Library, Outcome
 from scrubline.library.sample import add_sample
@@ -72,8 +73,14 @@ def import_files(options: Namespace) -> None:
         fps = None if options.fps is None else parse_rate(options.fps)
     except ValueError as error:
         raise FormatError(f"--fps: {error}") from None
+    analysed = [path for path in options.paths if path.suffix.lower() == ANALYSED.suffix]
+    if analysed and (options.case or len(analysed) < len(options.paths)):
+        raise FormatError(f"import {ANALYSED.suffix} files by themselves, without --case: each finds its own case")
     with Library(options.library) as library:
-        outcomes = library.import_files(options.paths, options.case, ProgressLine(), fps=fps, track=options.track)
+        if analysed:
+            outcomes = library.import_analysed(analysed, ProgressLine())
+        else:
+            outcomes = library.import_files(options.paths, options.case, ProgressLine(), fps=fps, track=options.track)
         _announce(outcomes, "was updated")
 
 

@@ -7,12 +7,18 @@ from argparse import Namespace
 
 from scrubline.cli.terminal import tell
 from scrubline.formats.actdt import twin_fields
+from scrubline.formats.analysed_case import ANALYSED
 from scrubline.library import Library
 from scrubline.library.documents import LEFT_OUT
+from scrubline.library.travelling import IDENTIFIED
 
 
 def export(options: Namespace) -> None:
     with Library(options.library) as library:
+        if options.out.suffix.lower() == ANALYSED.suffix:
+            library.export_analysed(options.case, options.out)
+            tell(f"The file holds {IDENTIFIED}.")
+            return
         library.export_case(
             options.case,
             options.out,

@@ -10,6 +10,8 @@ from scrubline import __version__
 from scrubline.cli.improving_arguments import add_improving
 from scrubline.cli.labelling_arguments import add_labelling
 from scrubline.cli.narration_arguments import add_narration
+from scrubline.cli.travelling_arguments import add_travelling
+from scrubline.cli.safekeeping_arguments import add_safekeeping
 from scrubline.cli.video_language_arguments import add_video_language
 
 CASE = "a case's name or id"
@@ -52,14 +54,14 @@ def build_parser() -> ArgumentParser:
     analyse.add_argument("--procedure", metavar="NAME", help="set the case's procedure first")
     analyse.add_argument("--full", nargs="*", metavar="TIME", help="make full twins, of the case or from START to END")
 
-    import_ = command("import", "cases.import_files", "import case files and other tools' labels")
+    import_ = command("import", "cases.import_files", "import case files, analysed cases and other tools' labels")
     import_.add_argument("paths", nargs="+", type=Path, metavar="FILE")
     import_.add_argument("--case", metavar="NAME", help="import into this case")
     import_.add_argument("--fps", metavar="RATE", help="for frame numbers whose rate is not stated: 25, 29.97 or 1/3")
     tracks = ("phases", "steps", "events", "actions", "transcript", "captions", "notes")
     import_.add_argument("--track", choices=tracks, help="for labels whose file does not say which track they are on")
     export = on_case("export", "documents.export", "write a case file, captions, a table, ELAN or a report")
-    export.add_argument("out", type=Path, metavar="OUT", help="ending in .json, .vtt, .srt, .csv, .eaf or .pdf")
+    export.add_argument("out", type=Path, metavar="OUT", help=".json, .vtt, .srt, .csv, .eaf, .pdf or .scrubline-case")
     export.add_argument("--identified", action="store_true", help="keep names, dates, notes and the videos' paths")
     export.add_argument("--transcript", action="store_true", help="subtitles hold what was said, not the captions")
     still = on_case("still", "pictures.still", "save the frame that is on screen at a time")
@@ -155,9 +157,11 @@ def build_parser() -> ArgumentParser:
     privacy = command("privacy", "pictures.evaluate", "how much of out-of-body footage exports hide", evaluate)
     privacy.add_argument("data", type=Path, metavar="DATA", help="the folder of public data")
     add_narration(command, commands, train)
+    add_safekeeping(command)
     twins = command("twins", "deepening.evaluate", "try the full pass's models on labelled frames", evaluate)
     twins.add_argument("data", metavar="DATA", help="a folder laid out as CholecT50, or a procedure labelled here")
     twins.add_argument("--frames", type=_positive, help="how many to use, instead of 200")
+    add_travelling(command, commands, models, _positive)
     add_improving(command, models, train, evaluate, _positive)
     add_video_language(command, models, train, evaluate, _positive)
     return parser

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import shutil
-import zipfile
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,11 +11,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from scrubline.domain.annotation import Judgement, Loan, Pool, Query, QuerySet
 from scrubline.domain.errors import FormatError
-from scrubline.formats.fields import LARGEST_FILE_BYTES, describe_invalid, read_text
+from scrubline.formats.archive import Kind, Refused, check_suffix, open_archive, write_archive
+from scrubline.formats.fields import describe_invalid, read_text
+from scrubline.formats.limits import LARGEST_FILE_BYTES
 from scrubline.jobs.writing import whole_file
 
 ASSIGNMENT, RESULTS = ".scrubline-assignment", ".scrubline-results"
-LARGEST_CLIPS_BYTES = 200 * 10**9
+_KIND = Kind("an assignment", ASSIGNMENT, 200 * 10**9, 100_000)
 _MANIFEST = "assignment.json"
 
 
@@ -42,42 +40,26 @@ class Results(BaseModel):
     """Those that were written or reworded on the labeller's machine."""
 
 
-def check_suffix(out: Path, suffix: str) -> None:
-    if out.suffix.lower() != suffix:
-        raise FormatError(f"{out.name} must end in {suffix}")
-
-
 def write_assignment(assignment: Assignment, clips: Path, out: Path) -> None:
-    with whole_file(out) as partial, zipfile.ZipFile(partial, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(_MANIFEST), assignment.model_dump_json())
-        for name in assignment.sizes:
-            with (
-                (clips / name).open("rb") as clip,
-                archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member,
-            ):
-                shutil.copyfileobj(clip, member)
+    text = assignment.model_dump_json().encode()
+    write_archive(out, _KIND, [(_MANIFEST, text), *((name, clips / name) for name in assignment.sizes)])
 
 
 def read_assignment(path: Path) -> Assignment:
-    with _opened(path) as archive, archive.open(_MANIFEST) as member:
-        assignment = Assignment.model_validate_json(member.read(LARGEST_FILE_BYTES))
-        stored = {name: archive.getinfo(name).file_size for name in assignment.sizes}
-    if sum(stored.values()) > min(LARGEST_CLIPS_BYTES, 2 * path.stat().st_size):
-        raise FormatError(
-            f"{path.name} unpacks to more than twice its own size, or than {LARGEST_CLIPS_BYTES // 10**9} GB"
-        )
-    if stored != assignment.sizes or {loan.file for loan in assignment.loans} - {"", *stored}:
-        raise FormatError(f"{path.name} lacks some of its clips")
+    with open_archive(path, _KIND) as archive:
+        assignment = Assignment.model_validate_json(archive.read(_MANIFEST, LARGEST_FILE_BYTES))
+        stored = {name: archive.sizes.get(name) for name in assignment.sizes}
+        if stored != assignment.sizes or {loan.file for loan in assignment.loans} - {"", *stored}:
+            raise Refused("it lacks some of its clips")
     _check_times(path, [assignment.query_set, *assignment.queries])
     return assignment
 
 
 def unpack_clips(path: Path, names: Sequence[str], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    with _opened(path) as archive:
+    with open_archive(path, _KIND) as archive:
         for name in names:
-            with whole_file(folder / name) as partial, partial.open("wb") as clip, archive.open(name) as member:
-                shutil.copyfileobj(member, clip)
+            archive.copy(name, folder / name)
 
 
 def write_results(results: Results, out: Path) -> None:
@@ -104,16 +86,3 @@ def _check_times(path: Path, records: Sequence[QuerySet | Query | Judgement]) ->
             usable = False
         if not usable:
             raise FormatError(f"{path.name} holds a time that Scrubline did not write: {record.at[:40]!r}")
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            yield archive
-    except OSError as error:
-        raise FormatError(f"{path} cannot be read: {error.strerror}") from error
-    except ValidationError as error:
-        raise describe_invalid(error, f"{path.name} is not a usable assignment") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError) as error:
-        raise FormatError(f"{path.name} is not an assignment, or was not copied whole: {error}") from error

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import tomllib
-import zipfile
-import zlib
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,6 +13,7 @@ from pydantic import BaseModel, Field, StringConstraints, ValidationError
 from scrubline.domain.errors import FormatError
 from scrubline.domain.procedure import LONGEST_DESCRIPTION, MOST_ENTRIES, MOST_LABELS, Procedure
 from scrubline.domain.spans import Entry, fold
+from scrubline.formats.archive import Kind, Refused, open_archive, write_archive
 from scrubline.formats.fields import describe_invalid, read_text
 from scrubline.jobs.writing import whole_file
 from scrubline_resources import ROOT
@@ -22,6 +21,7 @@ from scrubline_resources import ROOT
 PACK, HEADS = "pack.toml", "heads.safetensors"
 SUFFIX = ".scrubline-pack"
 LARGEST_BYTES = {PACK: 1_000_000, HEADS: 100_000_000}
+PROCEDURE = Kind("a usable procedure pack", SUFFIX, 200_000_000, 100)
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _Names = Annotated[tuple[_Name, ...], Field(max_length=MOST_ENTRIES)]
@@ -100,31 +100,24 @@ def write_pack(procedure: Procedure, heads: bytes | None, folder: Path) -> None:
 
 def write_pack_file(folder: Path, out: Path) -> None:
     """A zip of the vocabulary and the model, and nothing else. It bears no date."""
-    if out.suffix.lower() != SUFFIX:
-        raise FormatError(f"{out.name} must end in {SUFFIX}")
-    with whole_file(out) as partial, zipfile.ZipFile(partial, "w") as archive:
-        for name in LARGEST_BYTES:
-            if (folder / name).exists():
-                archive.writestr(zipfile.ZipInfo(name), (folder / name).read_bytes(), zipfile.ZIP_DEFLATED)
+    write_archive(out, PROCEDURE, [(name, folder / name) for name in LARGEST_BYTES if (folder / name).exists()])
 
 
 def unpack_pack_file(path: Path, folder: Path) -> Procedure:
     """Only the two known files are written, under names that the archive has no say in."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = {member.filename.rpartition("/")[2]: member for member in archive.infolist()}
-            if PACK not in members:
-                raise FormatError(f"it holds no {PACK}")
-            for name in LARGEST_BYTES.keys() & members.keys():
-                if members[name].file_size > LARGEST_BYTES[name]:
-                    raise FormatError(f"its {name} is larger than {LARGEST_BYTES[name] // 1_000_000} MB")
-                with archive.open(members[name]) as member:
-                    (folder / name).write_bytes(member.read(LARGEST_BYTES[name]))
-        return read_pack(folder)
-    except OSError as error:
-        raise FormatError(f"{path} cannot be read: {error.strerror}") from error
-    except (FormatError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise FormatError(f"{path.name} is not a usable procedure pack: {error}") from error
+    with open_archive(path, PROCEDURE) as archive:
+        if not (packs := [name for name in archive.sizes if name.rpartition("/")[2] == PACK]):
+            raise Refused(f"it holds no {PACK}")
+        if len(packs) > 1:
+            raise Refused(f"it holds more than one {PACK}")
+        for name, most_bytes in LARGEST_BYTES.items():
+            if (member := packs[0].removesuffix(PACK) + name) in archive.sizes:
+                with whole_file(folder / name) as partial:
+                    partial.write_bytes(archive.read(member, most_bytes))
+        try:
+            return read_pack(folder)
+        except FormatError as error:
+            raise Refused(str(error)) from error
 
 
 def _validated(fields: dict[str, object]) -> _Pack:

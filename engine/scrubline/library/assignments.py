@@ -18,6 +18,7 @@ from scrubline.domain.errors import FormatError, LibraryError, MediaError
 from scrubline.domain.intervals import SECOND, Range, merge, overlap
 from scrubline.domain.spans import LABEL_TRACKS, Track, fold, meeting, spans_of
 from scrubline.formats import assignment as files
+from scrubline.formats.archive import check_suffix
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.library.annotating import Annotating, SetRef, checked_query, content_id, person
 from scrubline.library.core import AnyPath
@@ -64,7 +65,7 @@ class Assignments(Annotating, Documents):
         cancel: threading.Event | None = None,
     ) -> None:
         """The set's queries and candidates, with no judgement and no name. Clips are checked like any export."""
-        files.check_suffix(Path(out), files.ASSIGNMENT)
+        check_suffix(Path(out), files.ASSIGNMENT)
         self.pool(query_set, report, cancel)
         with self._changing:
             queries, cases = self.queries(query_set), self._store.cases
@@ -75,6 +76,7 @@ class Assignments(Annotating, Documents):
         by_case: dict[str, list[Moment]] = defaultdict(list)
         for moment in sorted(moments):
             by_case[moment.case_id].append(moment)
+        self._permit_export(by_case, identified=as_recorded)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             loans, scrub, meter = [], self._query_scrubber(), Meter(report, "Making clips", len(moments))
             done = 0
@@ -131,6 +133,7 @@ class Assignments(Annotating, Documents):
         judged = {one.query_id for one in own}
         # What came with the assignment bears no time.
         written = [query for query in queries if query.at and query.id in judged]
+        self._permit_export({one.moment.case_id for one in own if one.moment}, identified=True)
         files.write_results(files.Results(judgements=own, queries=written), Path(out))
         return standing
 

@@ -4,8 +4,8 @@ from scrubline.library.analysing import Analysing
 from scrubline.library.corrections import Corrections
 from scrubline.library.deepening import Deepening
 from scrubline.library.narrating import Narrating
-from scrubline.library.recordings import Recordings
 from scrubline.library.retention import Retention
+from scrubline.library.travelling import Travelling
 from scrubline.library.video_language import VideoLanguage
 
 
@@ -14,8 +14,8 @@ class Library(
     Corrections,
     Deepening,
     Narrating,
-    Recordings,
     Retention,
+    Travelling,
     VideoLanguage,
 ):
     """One process at a time may open a library; any of its threads may call it. Failures are `ScrublineError`s."""

@@ -55,10 +55,12 @@ class Relinking(LibraryCore):
     def relink_nearby(self, case: CaseRef) -> Case:
         """Look for a few seconds where a missing video is likely to be. Returns the case as it then is."""
         if lost := self.missing_videos(case):
-            deadline = time.monotonic() + _NEARBY_SECONDS
-            files = takewhile(lambda _: time.monotonic() < deadline, self._nearby(self.case(case), lost))
-            self._search(files, lost, lost)
+            self._search_briefly(self._nearby(self.case(case), lost), lost)
         return self.case(case)
+
+    def _search_briefly(self, files: Iterable[Path], lost: Sequence[Part]) -> None:
+        deadline = time.monotonic() + _NEARBY_SECONDS
+        self._search(takewhile(lambda _: time.monotonic() < deadline, files), lost, lost)
 
     def _with_video(self, case: CaseRef) -> Case:
         return self.relink_nearby(super()._with_video(case))
