@@ -20,7 +20,7 @@ KEPT = ("procedures", "search", "video-language", "assignments", "speech-correct
 """What cannot be rebuilt, beside the database."""
 MOUNTS = Path("/proc/self/mounts")
 
-_FOLDERS = ("procedures", "search", "video-language", "assignments", "cache", "backups", "sample")
+_FOLDERS = ("procedures", "search", "video-language", "assignments", "cache", "backups", "sample", "watch")
 _OWN = re.compile(
     "|".join([*_FOLDERS, *KEPT, r"library\.(duckdb|lock|holder).*|window\.ini.*|audit\.log|eras\w+\.json"])
 )
