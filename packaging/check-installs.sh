@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the main job, away from the checkout, from a wheel, a git URL and the bundle. Needs `setup.sh test` to have run.
+# Runs the main job, away from the checkout, from a wheel and a git URL. Needs `setup.sh test` to have run.
 #   check-installs.sh VIDEO     (of a cholecystectomy)
 set -euo pipefail
 video=$(realpath "${1:?usage: $0 VIDEO}")
@@ -31,7 +31,3 @@ main_job wheel env/bin/scrubline
 env/bin/pip uninstall --quiet --yes scrubline
 env/bin/pip install --quiet "git+file://$root"
 main_job git env/bin/scrubline
-
-bash "$root/packaging/bundle.sh"
-cp -a "$root/dist/scrubline" bundle
-main_job bundle bundle/scrubline

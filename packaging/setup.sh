@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Sets Scrubline up from nothing, then opens the window. Steps that are already done are skipped.
-#   setup.sh [open|test|only]
+#   setup.sh [open|test|only|build]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 action=${1:-open}
 case $action in
   open | only) extras="" ;;
-  test) extras="[dev]" ;;
-  *) echo "usage: $0 [open|test|only]" >&2; exit 2 ;;
+  test | build) extras="[dev]" ;;
+  *) echo "usage: $0 [open|test|only|build]" >&2; exit 2 ;;
 esac
 
 echo "[1/3] System libraries" >&2
