@@ -54,6 +54,8 @@ def erase(options: Namespace) -> None:
         what = "every removed case" if options.removed else counted(count, "case")
         if not options.yes:
             tell(f"This erases {what} for good: {WHAT_GOES}.")
+            for case in library.removed_cases() if options.removed else ():
+                tell(f"  {case.id}  {case.name}")
             if not sys.stdin.isatty():
                 raise ScrublineError("nothing was erased; add --yes to go ahead")
             tell("Type erase to go ahead:")

@@ -29,7 +29,7 @@ class Expiry:
     def notice(self) -> str:
         if not self.coming and not self.erased:
             return ""
-        parts = [f"Your administrator's policy keeps cases for {counted(self.days or 0, 'day')}."]
+        parts = [f"Your administrator's policy keeps cases for {self.days} day{'s' * (self.days != 1)}."]
         if self.erased:
             parts.append(f"It has erased {counted(self.erased, 'case')}.")
         if self.coming:

@@ -15,7 +15,7 @@ from scrubline.store import backups, erasing
 from scrubline.store.audit import NO_CASE, AuditEntry, AuditLog
 from scrubline.store.backups import Backup, Reason
 from scrubline.store.database import Database
-from scrubline.store.errors import LibraryTooNew
+from scrubline.store.errors import LibraryDamaged, LibraryTooNew
 from scrubline.store.folder import DATABASE, KEPT, WAL, held
 
 ERASED = "erased.json"
@@ -110,6 +110,14 @@ class Safekeeping(LibraryCore):
         return not made or any(
             path.exists() and path.stat().st_mtime > (last if last < now else now - _EVERY_SECONDS) for path in paths
         )
+
+
+def restorable(error: LibraryError) -> tuple[str, datetime] | None:
+    """If a library did not open for damage and has a backup: the cause, and when the latest was made."""
+    if not isinstance(error, LibraryDamaged):
+        return None
+    made = (one.at for one in backups.list_backups(error.folder) if one.reason != Reason.RESTORE)
+    return next(((error.cause, at) for at in made), None)
 
 
 def erase_from(copy: Path, case_ids: set[str]) -> None:
