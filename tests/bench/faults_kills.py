@@ -13,9 +13,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from tests.bench.faults_scripts import Desk, state_of
-
 from tests.bench.faults_process import Child, apart
+from tests.bench.faults_scripts import Desk, state_of
 
 ORPHAN_SECONDS = 5
 _PR_SET_CHILD_SUBREAPER = 36

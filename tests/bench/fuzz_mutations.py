@@ -1,10 +1,13 @@
 """Damage to a file: to its bytes, to its words and numbers, to its JSON, or to a member of its archive."""
 
+import hashlib
 import io
 import json
 import re
 import zipfile
 from contextlib import suppress
+
+from scrubline.formats.archive import HASHES
 
 NUMBERS = ["0", "-1", "1e308", "-1e308", "1e999", "1e-320", "NaN", "Infinity", "-0.0", "0.5", "172800", "2147483648"]
 NUMBERS += ["9223372036854775808", "9" * 30, "9" * 400, "9" * 5000]
@@ -107,6 +110,9 @@ def _member(data, random):
         members[random.choice((f"../{name}", f"in/{name}", name.upper(), f"{name}/"))] = members.pop(name)
     else:
         members[name] = mutate(members[name], random)
+    if HASHES in members and name != HASHES and random.random() < 0.9:  # Or nothing would get past them.
+        hashes = {name: hashlib.sha256(member).hexdigest() for name, member in members.items() if name != HASHES}
+        members[HASHES] = json.dumps(hashes).encode()
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, member in members.items():
             archive.writestr(zipfile.ZipInfo(name), member)

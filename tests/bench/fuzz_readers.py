@@ -1,26 +1,34 @@
 """Each reader as a user reaches it, and the sound files that its damaged ones are made from."""
 
 import json
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from scrubline.analysis.features import save_features
 from scrubline.domain.annotation import Loan, Moment, Pool, Relevance
 from scrubline.domain.dates import parse_date
 from scrubline.domain.errors import FormatError
 from scrubline.domain.plan import parse_plan
 from scrubline.domain.spans import Stroke
 from scrubline.formats import assignment
+from scrubline.formats.archive import write_archive
 from scrubline.formats.labels import Source, parse_rate
+from scrubline.formats.model_file import MODELS, install_models
 from scrubline.formats.pairs import read_pairs
 from scrubline.formats.procedure_pack import shipped_packs, write_pack, write_pack_file
 from scrubline.formats.speech_corrections import read_corrections
 from scrubline.formats.table_times import Times
+from scrubline.jobs.progress import ignore_progress
 from scrubline.library import Library, policy
 from scrubline.media.probe import probe
-from scrubline.models.heads import Heads
-from scrubline.models.packs import MANIFEST, read_pack, sha256
+from scrubline.models.frames import Features
+from scrubline.models.heads import Heads, Recogniser
+from scrubline.models.packs import MANIFEST, open_pack, read_pack, sha256
 from tests import dicom
 from tests.cases import OPERATION, write_case
 from tests.videos import write_video
@@ -43,6 +51,20 @@ def _import(library, path):
 def _import_assignment(library, path):
     for _, moment in library.queue(library.import_assignment(path), by="labeller").waiting:
         library.footage(moment)
+
+
+def _import_analysed(library, path):
+    """Into a library that lacks the case, or little of the file would be used."""
+    (outcome,) = library.import_analysed([path])
+    library.timeline(outcome.case)
+    library.remove(outcome.case)
+
+
+def _install_models(library, path):
+    os.environ["SCRUBLINE_MODELS"] = str(path.parent / "models")
+    shutil.rmtree(path.parent / "models", ignore_errors=True)
+    for role in install_models(path, ignore_progress):
+        open_pack(role)
 
 
 def _times(library, path):
@@ -78,6 +100,8 @@ READERS = {
     "procedure models": Reader(lambda _, path: Heads.load(path)),
     "assignments": Reader(_import_assignment),
     "results": Reader(Library.import_results),
+    "analysed cases": Reader(_import_analysed),
+    "files of models": Reader(_install_models),
     "policy": Reader(_policy),
     "plans": Reader(lambda _, path: parse_plan(path.read_text("utf-8", "replace"))),
     "times": Reader(_times, 2),
@@ -119,6 +143,13 @@ def make_seeds(folder):
             sizes={clip.name: clip.stat().st_size},
         )
         assignment.write_assignment(sent, folder, folder / "a.scrubline-assignment")
+        (sent,) = library.import_files([write_case(folder / "sent.json", "sent", **OPERATION | {"video": clip.name})])
+        library.draw("sent", 0, [Stroke(((0.1, 0.1), (0.5, 0.5)))], "here")
+        cache = library.folder / "cache" / "features" / sent.case.parts[0].content_id / "a-b-c-0-0-1000-1000-2000000"
+        cache.mkdir(parents=True)
+        save_features(cache / "000000.npz", Features(np.ones((1, 8), np.float16), np.ones((1, 49, 8), np.int8)))
+        library.export_analysed("sent", folder / "a.scrubline-case")
+        library.remove("sent")
         seeds = {
             "case files": [case, *exported(".json")],
             "other tools' labels": [*exported(".eaf"), *_samples(folder)],
@@ -127,8 +158,10 @@ def make_seeds(folder):
         }
     write_pack(shipped_packs()[0], None, folder)
     write_pack_file(folder, folder / "a.scrubline-pack")
-    weights = text("weights.bin", "weights")
+    weights = text("model.onnx", "weights")
     manifest = {"source": "own", "licence": "own", "width": 8, "sha256": {weights.name: sha256(weights)}}
+    members = {MANIFEST: json.dumps(manifest).encode(), weights.name: weights}
+    write_archive(folder / "a.scrubline-models", MODELS, ((f"depth/{name}", one) for name, one in members.items()))
     pair = {"video": "a.mp4", "start": 1, "end": 2.5, "text": "cut", "crop": [0, 0, 1, 1]}
     kinds = {".mp4": "libx264", ".mkv": "libx264", ".ts": "libx264", ".avi": "mpeg4", ".mpg": "mpeg2video"}
     seeds |= {
@@ -139,6 +172,8 @@ def make_seeds(folder):
         "procedure models": [_heads(folder)],
         "assignments": [folder / "a.scrubline-assignment"],
         "results": [results],
+        "analysed cases": [folder / "a.scrubline-case"],
+        "files of models": [folder / "a.scrubline-models"],
         "policy": [text("policy.toml", 'exports = "de-identified"\nretention_days = 365\nnotice_days = 14\n')],
         "plans": [text("plan", "new last [cut = scissors/cut/duct] between first [clip = clip] and that in [chole]")],
         "times": [text(f"time{n}", one) for n, one in enumerate(("75", "1:15.5", "0:01:15:12", "1h 2m 3s", "1 200"))],
@@ -184,9 +219,5 @@ def _workbook(folder):
 
 
 def _heads(folder):
-    import numpy as np
-
-    from scrubline.models.heads import Recogniser
-
     (path := folder / "small.safetensors").write_bytes(Heads("a", ["b"], Recogniser(np.eye(4), 0.5), {}).to_bytes())
     return path

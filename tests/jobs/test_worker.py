@@ -1,6 +1,11 @@
+import subprocess
+import sys
 import threading
-from contextlib import closing
+import time
+from contextlib import closing, suppress
+from pathlib import Path
 
+import psutil
 import pytest
 
 from scrubline.domain.errors import Cancelled, MediaError, ModelError
@@ -24,3 +29,26 @@ def test_a_failure_costs_one_job(job, error, cause):
             worker.run(job, lambda progress: cancel.set(), cancel)
         assert worker.run(worker_jobs.noisy_sum, reports.append, None, 1, b=2) == 3
     assert reports == [Progress("adding")]
+
+
+HANGING = """
+import os, sys
+sys.path.append(os.getcwd())
+from scrubline.jobs.worker import Worker
+from tests.worker_jobs import hang
+Worker().run(hang, lambda progress: print(flush=True), None)
+"""
+
+
+def test_a_silent_worker_ends_when_its_parent_is_killed():
+    with subprocess.Popen(
+        [sys.executable, "-c", HANGING], cwd=Path(__file__).parents[2], stdout=subprocess.PIPE
+    ) as parent:
+        parent.stdout.readline()
+        worker = psutil.Process(parent.pid).children(recursive=True)[-1]
+        parent.kill()
+    deadline = time.monotonic() + 10
+    with suppress(psutil.NoSuchProcess):
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

@@ -62,6 +62,8 @@ class Worker:
                 while isinstance(message := pickle.load(process.stdout), Progress):
                     report(message)
             except (EOFError, OSError, pickle.UnpicklingError):
+                with suppress(subprocess.TimeoutExpired):  # Killing it now would hide how it ended.
+                    process.wait(2)
                 code = self._stop()
                 if cancel and cancel.is_set():
                     raise Cancelled("cancelled") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import uuid
 from collections.abc import Sequence
@@ -87,7 +88,7 @@ def read_video(paths: Sequence[Path]) -> Video:
 
 def read_linked_video(file: CaseFile) -> Video:
     """A case file's labels are worth having even where its video is not at hand."""
-    lost = [path for path in file.videos if not path.exists()]
+    lost = [path for path in file.videos if not os.path.exists(path)]  # noqa: PTH110  (it never raises)
     if lost or not file.videos:
         return Video((), tuple(f"the video {path} is missing, so only the labels were imported" for path in lost))
     main = read_video(file.videos)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -21,6 +23,8 @@ from scrubline.models.instruments import ActionHeads
 from scrubline.models.segmenter import Segmenter
 
 SEGMENTED = (Track.PHASES, Track.STEPS)
+_SEAL = "sha256"
+"""An array that holds the hash of all the rest. Files from earlier versions lack it."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Heads:
             return {"array": name}
 
         manifest = json.dumps(asdict(self), default=named)
-        return save(arrays, {"manifest": manifest})
+        return save(arrays | {_SEAL: _seal(manifest, arrays)}, {"manifest": manifest})
 
     @staticmethod
     def load(path: Path) -> Heads:
@@ -75,10 +79,20 @@ class Heads:
         try:
             with safe_open(path, "numpy") as file:
                 manifest = file.metadata()["manifest"]
-                fields = json.loads(manifest, object_hook=lambda o: file.get_tensor(o["array"]) if "array" in o else o)
+                arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118  (it is no dict)
+            if _SEAL in arrays and not np.array_equal(arrays.pop(_SEAL), _seal(manifest, arrays)):
+                raise ValueError("its hash is wrong")
+            fields = json.loads(manifest, object_hook=lambda o: arrays[o["array"]] if "array" in o else o)
             return _adapter().validate_python(fields)
         except (OSError, SafetensorError, ValueError, KeyError, TypeError, RecursionError) as error:
             raise ModelError(f"the model in {path.name} is damaged, or from another version of Scrubline") from error
+
+
+def _seal(manifest: str, arrays: Mapping[str, Floats]) -> Any:
+    digest = hashlib.sha256(manifest.encode())
+    for _, array in sorted(arrays.items()):
+        digest.update(f"{array.dtype}{array.shape}".encode() + array.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)
 
 
 @cache

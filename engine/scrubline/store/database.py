@@ -159,7 +159,8 @@ class Database:
                     raise
                 self._connection.commit()
             except duckdb.Error as error:
-                raise LibraryError(f"the change was not saved: {error}") from error
+                cause = str(error).rpartition('": ')[2]  # After a file's name come the system's own words.
+                raise LibraryError(f"the change was not saved: {cause}") from error
             make_private(self.folder / WAL)
         self.committed()
 
