@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Shows that a bundle does its main job offline, and that it never tries the network. Run it as root.
-#   prove-offline.sh BUNDLE.tar VIDEO     (a cholecystectomy, 10 s or longer)
-# It installs under a temporary folder and changes nothing else. With $KEEP, that folder keeps traces and pictures.
+#   prove-offline.sh BUNDLE.tar VIDEO     (30 s or more of a cholecystectomy, with an instrument at work)
+# It installs under a temporary folder and changes nothing else. Traces and pictures are copied to $KEEP, if set.
 set -euo pipefail
 fail() { echo "FAILED: $1" >&2; exit 1; }
 [ $# = 2 ] || fail "usage: $0 BUNDLE.tar VIDEO"
@@ -13,6 +13,7 @@ done
 [ $$ = 1 ] || exec unshare --net --mount --pid --fork --kill-child --mount-proc bash "$0" "$@"
 
 here=$(dirname "$(realpath "$0")")
+KEEP=${KEEP:+$(realpath -m "$KEEP")}
 work=$(mktemp -d)
 home=$work/home
 finish() {
@@ -53,10 +54,10 @@ scrubline doctor | tee "$work/doctor.txt"
 step "Add and analyse"
 scrubline add "$video" --case proof --procedure "laparoscopic cholecystectomy"
 scrubline twins proof >"$work/twins.txt"
-grep -q '"subject"' "$work/twins.txt" || fail "analysis found no action"
+instrument=$(grep -m 1 '"cat"' "$work/twins.txt" | cut -d '"' -f 4) || fail "analysis found no instrument in this video"
 
 step "Search"
-scrubline search "show me the grasper" --case proof --json >"$work/hits.txt"
+scrubline search "show me the $instrument" --case proof --json >"$work/hits.txt"
 grep -q '"start"' "$work/hits.txt" || fail "search found nothing"
 
 step "Play in the window"
