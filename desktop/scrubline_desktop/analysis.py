@@ -11,7 +11,7 @@ from enum import Enum, auto
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from scrubline.domain.case import Analysis, Case
-from scrubline.domain.errors import Cancelled, MediaError
+from scrubline.domain.errors import Cancelled, MediaError, ModelError
 from scrubline.jobs.progress import Progress
 from scrubline_desktop.shell.memory import settings
 from scrubline_desktop.tasks import Lane, Task
@@ -132,7 +132,7 @@ class Analyses(QObject):
             with self.turn(task):
                 try:
                     library.analyse(case, task.report, task.cancelled)
-                except MediaError:
+                except (MediaError, ModelError):
                     if library.missing_videos(case):
                         is_lost.set()
                     raise

@@ -5,7 +5,7 @@ from scrubline_desktop.commands.travelling import TravelCommand
 from scrubline_desktop.window import Window
 from tests.cases import OPERATION, write_case
 from tests.desktop.user import User, texts
-from tests.videos import write_video
+from tests.videos import read_number, write_video
 
 
 def test_a_case_is_dropped_in_and_sent_on(user, library, video, tmp_path):
@@ -37,3 +37,17 @@ def test_the_queue_outlasts_the_window_and_a_lost_share(user, qtbot, library, mo
     away.rename(share)
     again.wait(lambda: window.state.cases[case.id].analysis != Analysis.NOT_RUN, 60)
     window.close()
+
+
+def test_a_share_that_drops_out_plays_again_with_its_labels(user, library, video, tmp_path):
+    (share := tmp_path / "net" / "share").mkdir(parents=True)
+    (added,) = library.import_files(
+        [write_case(share / "a.json", video=video.rename(share / "a.mp4").name, **OPERATION)]
+    )
+    before, away = library.timeline(added.case), share.rename(tmp_path / "away")
+    user.window.workspace.refresh(lambda: user.state.open_case(added.case.id))
+    user.wait(lambda: "a.mp4" in user.window.video.reason.text())
+    assert library.relink([tmp_path / "net"]) == []
+    away.rename(share)
+    assert read_number(user.picture()) == 0
+    assert (library.case(added.case), library.timeline(added.case).stored) == (before.case, before.stored)

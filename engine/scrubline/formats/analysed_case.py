@@ -16,7 +16,7 @@ from scrubline.domain.case import MAX_DURATION_US, Case
 from scrubline.domain.errors import FormatError
 from scrubline.domain.spans import Layer, Span
 from scrubline.formats.archive import Archive, Kind, Refused, open_archive, write_archive
-from scrubline.formats.fields import LARGEST_FILE_BYTES
+from scrubline.formats.limits import LARGEST_FILE_BYTES, check_spans, check_text, check_values
 from scrubline.models.frames import REGION_GRID, Features
 
 FORMAT = 1
@@ -55,6 +55,7 @@ def write_analysed(out: Path, analysed: AnalysedCase, chunks: Iterable[Chunk]) -
     text = analysed.model_dump_json(exclude_defaults=True).encode()
     if len(text) > LARGEST_FILE_BYTES:
         raise FormatError(f"the case's labels come to more than {LARGEST_FILE_BYTES // 10**6} MB, so it cannot travel")
+    check_spans("the case", sum(len(layer.spans) for layer in analysed.layers))
     members = (
         (
             f"{content_id}/{key}/{start}.{own.pooled.shape[1]}",
@@ -69,12 +70,15 @@ def read_analysed(path: Path) -> tuple[AnalysedCase, set[str]]:
     """With the keys of its features. The whole file is checked."""
     with open_archive(path, ANALYSED) as archive:
         text = archive.read(_MANIFEST, LARGEST_FILE_BYTES)
+        check_values(path.name, text.decode(errors="replace"))
         if _Version.model_validate_json(text).format != FORMAT:
             raise Refused("a newer Scrubline wrote it; upgrade this one")
         analysed = AnalysedCase.model_validate_json(text)
         if not _is_sound(analysed.case):
             raise Refused("its case has an id, a length or a video that Scrubline did not write")
+        check_spans(path.name, sum(len(layer.spans) for layer in analysed.layers))
         for layer in analysed.layers:
+            check_text(path.name, max((field for span in layer.spans for field in span.entry), key=len, default=""))
             if not _are_times(layer.covered) or not all(_fits(span, layer) for span in layer.spans):
                 raise Refused(f"its {layer.track} hold a time, a place or an origin that Scrubline did not write")
         return analysed, {chunk.key for chunk in _chunks(archive, analysed.case)}

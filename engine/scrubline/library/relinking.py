@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from collections import defaultdict
@@ -81,8 +82,8 @@ class Relinking(LibraryCore):
         own = dict.fromkeys(part.path.parent for part in [*lost, *case.all_parts])
         others = dict.fromkeys(part.path.parent for other in reversed(self.cases()) for part in other.all_parts)
         for folder in own:
-            # A folder that has gone may only have been renamed.
-            yield from walk(folder, 1) if folder.is_dir() else walk(folder.parent, 1)
+            # A folder that has gone may only have been renamed. `Path.is_dir` raises on a share whose host is down.
+            yield from walk(folder, 1) if os.path.isdir(folder) else walk(folder.parent, 1)  # noqa: PTH112
         for folder in others:
             if folder not in own:
                 yield from walk(folder, 0)
@@ -94,7 +95,7 @@ class Relinking(LibraryCore):
             by_size[part.size].add(part)
         # Where no size was recorded, any video could be the one.
         unsized = by_size.pop(0, set())
-        unsized_lost = bool(unsized) if lost else not all(part.path.exists() for part in unsized)
+        unsized_lost = bool(unsized) if lost else not all(os.path.exists(part.path) for part in unsized)  # noqa: PTH110
         unsized_names = {part.path.name for part in unsized}
         homes = {part.path for part in unsized.difference(lost)}
         wanted, seen = {part.content_id for part in lost}, []

@@ -65,6 +65,7 @@ class Watch:
         self._keys: dict[Path, str] = {}
         self._first_seen: dict[str, float] = {}
         self._probed: dict[str, Recorded] = {}
+        self._mounts: set[Path] = set()
         self.written = self.failed = 0
         """How many cases and files, in this run."""
 
@@ -76,8 +77,8 @@ class Watch:
         with suppress(OSError):
             self._out.mkdir(exist_ok=True)
             self._clear_abandoned()
-        if once and not self._is_reachable():
-            raise LibraryError("the folder to watch, or the one to write to, is not there or cannot be read")
+        if once:
+            self._require_folders()
         while True:
             self._await_folders()
             waiting = self._look()
@@ -90,6 +91,7 @@ class Watch:
 
     def failures(self) -> dict[Path, str]:
         """The files in the folder that failed, each with its cause."""
+        self._require_folders()
         self._look()
         return {file: cause for file, key in self._keys.items() if (cause := self._queue.failed.get(key))}
 
@@ -99,8 +101,7 @@ class Watch:
 
     def _look(self) -> list[Path]:
         """The files that are waiting."""
-        videos = filter(folders.seems_video, folders.walk(self._folder))
-        self._keys = {file: key for file in videos if (key := _key(file))}
+        self._keys = {file: key for file in folders.walk(self._folder) if (key := _key(file))}
         self._first_seen = {key: self._first_seen.get(key, time.monotonic()) for key in self._keys.values()}
         self._probed = {key: file for key, file in self._probed.items() if key in self._first_seen}
         return list(filter(self._is_waiting, self._keys))
@@ -131,7 +132,9 @@ class Watch:
         for proposal in grouping.group(list(places)):
             own = [places[file] for file in proposal.files]
             if any(map(self._is_waiting, own)) and self._attempt(own, partial(self._work, proposal, own)):
-                self._queue.done.update(self._keys[file] for file in own)
+                for file in own:
+                    self._queue.done.add(self._keys[file])
+                    self._queue.failed.pop(self._keys[file], None)
                 write_json(self._queue_file, self._queue)
 
     def _attempt(self, files: Sequence[Path], work: Callable[[bool], None]) -> bool:
@@ -144,7 +147,7 @@ class Watch:
                 return self._are_unchanged(files)
             except Cancelled:
                 raise
-            except ScrublineError as error:
+            except (ScrublineError, OSError) as error:
                 if isinstance(error, ModelError):
                     _check_models(verify=True)
                 if is_last and self._are_unchanged(files):
@@ -208,11 +211,18 @@ class Watch:
         return self._is_reachable() and all(_key(file) == self._keys[file] for file in files)
 
     def _is_reachable(self) -> bool:
+        """A share that is unmounted leaves an empty folder in its place."""
+        mounted = set(filter(os.path.ismount, (self._folder, self._out)))
+        self._mounts |= mounted
         try:
             with os.scandir(self._folder), os.scandir(self._out):
-                return True
+                return mounted == self._mounts
         except OSError:
             return False
+
+    def _require_folders(self) -> None:
+        if not self._is_reachable():
+            raise LibraryError("the folder to watch, or the one to write to, is not there or cannot be read")
 
     def _await_folders(self) -> None:
         if not self._is_reachable():
@@ -239,11 +249,12 @@ def _check_models(*, verify: bool) -> None:
 
 
 def _key(file: Path) -> str:
-    try:
-        status = file.stat()
-    except OSError:
-        return ""
-    return _digest(file, status.st_size, status.st_mtime_ns)
+    """Empty for what is not a video, or is out of reach."""
+    with suppress(OSError):
+        if folders.seems_video(file):
+            status = file.stat()
+            return _digest(file, status.st_size, status.st_mtime_ns)
+    return ""
 
 
 def _digest(*facts: object) -> str:
