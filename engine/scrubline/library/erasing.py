@@ -34,6 +34,7 @@ WHAT_GOES = (
 )
 VIDEOS_STAY = "Video files are never touched, nor is anything that was exported: delete those yourself."
 _PENDING = "erasing.json"
+_Action = Literal["erase", "erase-by-policy"]
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ class _Pending:
     case_ids: set[str]
     contents: set[str] | None
     """Of their videos; None where that is no longer known, so that all features that no case uses must go."""
+    action: _Action
     rows_gone: bool = False
 
 
@@ -98,7 +100,7 @@ class Erasing(Improving, Likeness, Safekeeping):
         with self._changing:
             return self._erase(self._planned(self._removed_ids()), "erase", traces=True)
 
-    def _erase(self, plan: Erasure, action: Literal["erase", "erase-by-policy"], *, traces: bool = False) -> Erasure:
+    def _erase(self, plan: Erasure, action: _Action, *, traces: bool = False) -> Erasure:
         ids = set(plan.case_ids)
         if self._improving.locked():
             raise LibraryError("search is being improved from these cases; stop that first, and then erase")
@@ -110,8 +112,7 @@ class Erasing(Improving, Likeness, Safekeeping):
             states = erasing.states(self._database, ids)
             known = not traces and not earlier and ids == {case.id for case in states}
             contents = {part.content_id for case in states for part in case.all_parts} if known else None
-            self._audit.record(action, plan.case_ids or [NO_CASE])
-            pending = _Pending(ids | (earlier.case_ids if earlier else set()), contents)
+            pending = _Pending(ids | (earlier.case_ids if earlier else set()), contents, action)
             write_json(self.folder / _PENDING, pending)
             return replace(plan, backups_deleted=self._finish(pending))
 
@@ -139,6 +140,7 @@ class Erasing(Improving, Likeness, Safekeeping):
         erased = read_json(dict[str, datetime], self.folder / ERASED) or {}
         now = max([datetime.now(UTC), *(one.at for one in self.backups())])
         write_json(self.folder / ERASED, erased | dict.fromkeys(pending.case_ids, now))
+        self._audit.record(pending.action, sorted(pending.case_ids) or [NO_CASE])
         erasing.purge(self._database, pending.case_ids)
         self._store.reload()
         self._last_timeline = None
