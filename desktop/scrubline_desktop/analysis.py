@@ -84,6 +84,11 @@ class Analyses(QObject):
     def is_busy(self) -> bool:
         return bool(self._tasks)
 
+    @property
+    def has_turn(self) -> bool:
+        """Something is within `turn`."""
+        return self._cores.locked()
+
     def is_active(self, case: Case) -> bool:
         return case.id in self._tasks
 

@@ -9,16 +9,13 @@ from pathlib import Path
 from PySide6.QtCore import QLoggingCategory, QTimer
 from PySide6.QtWidgets import QApplication
 
-from scrubline.domain.errors import LibraryError
-from scrubline.library import Library
-from scrubline_desktop import theme
 from scrubline_desktop.playback.sound import load_sound
-from scrubline_desktop.shell.appearance import Appearance, system_is_light
+from scrubline_desktop.shell.appearance import Appearance
 from scrubline_desktop.shell.memory import recall, remember
+from scrubline_desktop.shell.opening import open_library
 from scrubline_desktop.shell.smoothness import keep_smooth
 from scrubline_desktop.state import Page, Tone
 from scrubline_desktop.tasks import explain
-from scrubline_desktop.widgets.dialogs import Choice, Dialog
 from scrubline_desktop.window import Window
 
 
@@ -28,13 +25,8 @@ def run(folder: Path | None) -> int:
     app = QApplication.instance() or QApplication(sys.argv[:1])
     assert isinstance(app, QApplication)
     app.setApplicationName("Scrubline")
-    try:
-        library = Library(folder)
-    except LibraryError as error:
-        print(f"scrubline: {error}", file=sys.stderr, flush=True)
-        theme.apply(app, light=system_is_light())
-        if app.platformName() not in ("offscreen", "minimal"):  # There, nobody could close a dialog.
-            Dialog(None, "The library cannot be opened", [explain(error)], Choice("Close", style="primary")).exec()
+    # Off screen, nobody could close a dialog.
+    if not (library := open_library(app, folder, ask=app.platformName() not in ("offscreen", "minimal"))):
         return 1
     with library:
         appearance = Appearance(library.folder)

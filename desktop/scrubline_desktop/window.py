@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 from scrubline.library import Library
 from scrubline_desktop.analysis import Analyses
 from scrubline_desktop.browsing.operations import Organising
-from scrubline_desktop.commands import NOT_WHILE_LABELLING, REVIEW_ONLY
+from scrubline_desktop.commands import EXPORTS, IDENTIFIED_EXPORTS, NOT_WHILE_LABELLING, REVIEW_ONLY
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
@@ -38,6 +38,7 @@ from scrubline_desktop.shell.key_sheet import key_sheet
 from scrubline_desktop.shell.keyboard import HeldKeys, is_typing
 from scrubline_desktop.shell.pages import Destination, Pages, Rail
 from scrubline_desktop.shell.review import ReviewPage
+from scrubline_desktop.shell.safekeeping import FORBIDDEN, Safekeeping
 from scrubline_desktop.state import Page, ViewState
 from scrubline_desktop.teaching.guessing import GuessBar, Guessing
 from scrubline_desktop.teaching.operations import Teaching
@@ -97,6 +98,7 @@ class Window(QMainWindow):
     video: Screen
     review: ReviewPage
     appearance: Appearance
+    safekeeping: Safekeeping
 
     def __init__(self, library: Library, appearance: Appearance | None = None) -> None:
         self._held = HeldKeys()
@@ -121,6 +123,7 @@ class Window(QMainWindow):
         self.documents = Documents(self.workspace, self)
         self.guessing = Guessing(self.workspace, self.analyses, self.editing)
         self.captioning = Captioning(self.workspace, self.analyses)
+        self.safekeeping = Safekeeping(self)
         actions = self.commands = build_menus(self, self._run)
         for command, action in actions.items():
             action.setAutoRepeat(command.value.repeats)
@@ -328,6 +331,10 @@ class Window(QMainWindow):
         for command, action in self.commands.items():
             spec = command.value
             here = (reviewing or command not in REVIEW_ONLY) and not (labelling and command in NOT_WHILE_LABELLING)
+            if (identified := command in IDENTIFIED_EXPORTS) or command in EXPORTS:
+                forbidden = bool(self.safekeeping.policy.refusal(identified=identified))
+                action.setText(spec.title.removesuffix("…") + FORBIDDEN if forbidden else spec.title)
+                here = here and not forbidden
             action.setEnabled(here and spec.enabled(self))
             if spec.checked:
                 action.setChecked(spec.checked(self))

@@ -11,6 +11,7 @@ from scrubline_desktop.commands.label import LabelCommand
 from scrubline_desktop.commands.narration import NarrationCommand
 from scrubline_desktop.commands.pictures import PictureCommand
 from scrubline_desktop.commands.play import PlayCommand
+from scrubline_desktop.commands.safekeeping import EraseCommand, SafekeepingCommand
 from scrubline_desktop.commands.search import SearchCommand
 from scrubline_desktop.commands.spec import Command
 from scrubline_desktop.commands.teach import GuessCommand, TeachCommand
@@ -24,6 +25,8 @@ _FAMILIES: tuple[type[Command], ...] = (
     DeepCommand,
     NarrationCommand,
     CaptionCommand,
+    EraseCommand,
+    SafekeepingCommand,
     PictureCommand,
     DocumentCommand,
     TravelCommand,
@@ -42,6 +45,14 @@ COMMANDS = [command for family in _FAMILIES for command in family]
 
 REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *GuessCommand, *DeepCommand}
 """These act on what the review page shows, so they are off on the other pages."""
+
+EXPORTS = {
+    *PictureCommand,
+    *(DocumentCommand.EXPORT, DocumentCommand.REPORT, DocumentCommand.TIMES),
+    *(CaseCommand.EXPORT_REEL, TeachCommand.EXPORT, LabelCommand.EXPORT_ASSIGNMENT),
+}
+IDENTIFIED_EXPORTS = {LabelCommand.EXPORT_RESULTS, TravelCommand.EXPORT_ANALYSED}
+"""The administrator's policy can forbid these alone, or `EXPORTS` as well."""
 
 NOT_WHILE_LABELLING = {*CaseCommand, *EditCommand} - {CaseCommand.LIBRARY}
 """These would change a case that the Label page does not show."""

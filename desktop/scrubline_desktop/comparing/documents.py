@@ -40,6 +40,8 @@ class Documents:
             if request.suffix == ".json":  # It names its videos from wherever it is saved.
                 self._library.export_case(case, out, identified=request.identified)
             else:
+                as_recorded = request.as_recorded and request.suffix == ".pdf"
+                self._library.permit_export([case], identified=request.identified or as_recorded)
                 save_document(shown, out)
 
         self._preview("Export this case", _KINDS, suffix, neutral_name(case), make, write)
@@ -48,14 +50,19 @@ class Documents:
         """Of the selected cases, or else of all those of the case's procedure."""
         selection = self._state.selection
 
+        def cases() -> list[Case]:
+            return [one for one in self._library.cases() if one.id in selection] or self._library.peers(case, surgeon)
+
         def make(request: Request, task: Task) -> bytes:
-            selected = [one for one in self._library.cases() if one.id in selection]
-            cases = selected or self._library.peers(case, surgeon)
-            return self._library.times_document(cases, identified=request.identified)
+            return self._library.times_document(cases(), identified=request.identified)
+
+        def write(request: Request, shown: bytes, out: Path) -> None:
+            self._library.permit_export(cases(), identified=request.identified)
+            save_document(shown, out)
 
         whose = f"{len(selection):,} selected cases" if selection else "this procedure\u2019s cases"
         title, kinds = f"Export the times of {whose}", {".csv": _KINDS[".csv"]}
-        self._preview(title, kinds, ".csv", "case-times", make, lambda _, shown, out: save_document(shown, out))
+        self._preview(title, kinds, ".csv", "case-times", make, write)
 
     def _preview(
         self,

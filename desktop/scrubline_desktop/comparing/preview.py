@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QAbstractSlider, QCheckBox, QDialog, QStackedWidge
 
 from scrubline.jobs.progress import Progress
 from scrubline.library.documents import LEFT_OUT
+from scrubline_desktop.shell.safekeeping import obey_policy
 from scrubline_desktop.tasks import Lane, Task, Tasks
 from scrubline_desktop.widgets.basics import Text, button, column, frame, plain_tip, row
 from scrubline_desktop.widgets.dialogs import pick_destination
@@ -99,6 +100,8 @@ class Preview(QDialog):
             self.tabs.addTab(kind)
         self.identified = QCheckBox("Identified: keep names, dates and notes")
         self.as_recorded = QCheckBox("As recorded: do not crop, hide or mask the stills")
+        for box in (self.identified, self.as_recorded):
+            obey_policy(box)
         self.transcript = QCheckBox("The transcript, not the captions")
         self.message, self._caution = Text("", "muted", wrap=True, centred=True), Text("", "small", wrap=True)
         self.table, self._rows = _table(), _Rows(self)

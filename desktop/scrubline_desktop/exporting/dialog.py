@@ -21,6 +21,7 @@ from scrubline.library.pictures import NOTHING_LEFT
 from scrubline_desktop.exporting.canvas import Canvas
 from scrubline_desktop.exporting.preview import Preview
 from scrubline_desktop.exporting.transport import Transport
+from scrubline_desktop.shell.safekeeping import obey_policy
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.basics import ENTER_KEYS, ProgressLine, Text, button, column, frame, row
 from scrubline_desktop.widgets.dialogs import pick_destination
@@ -49,6 +50,7 @@ class ExportDialog(QDialog):
         self.canvas, self.transport = Canvas(self.preview), Transport(self.preview)
         self.start, self.end = (QLineEdit(_exact(time_us)) for time_us in (excerpts[0].start_us, excerpts[0].end_us))
         self.as_recorded, self.with_drawing = QCheckBox("Save as recorded"), QCheckBox("Include the drawing")
+        obey_policy(self.as_recorded)
         self.with_drawing.setChecked(True)
         self.findings, self.problem = Text(wrap=True), Text(style="error", wrap=True)
         self.add_box = button("Add a box", self.canvas.add_box, icon="plus")

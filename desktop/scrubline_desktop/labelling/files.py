@@ -12,6 +12,7 @@ from scrubline.formats.assignment import ASSIGNMENT, RESULTS
 from scrubline.jobs.progress import Progress
 from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.labelling.session import Labelling
+from scrubline_desktop.shell.safekeeping import obey_policy
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.basics import Item, ProgressLine, Text
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog, pick_destination
@@ -34,6 +35,7 @@ class Files:
         if not (query_set := self._labelling.query_set):
             return
         as_recorded, risk = QCheckBox("Save the clips as recorded"), Text(_CHECKED, "small", wrap=True)
+        obey_policy(as_recorded)
         as_recorded.toggled.connect(lambda ticked: risk.setText(_UNCHECKED if ticked else _CHECKED))
         body: list[str | Item] = [_HOLDS, as_recorded, risk]
         dialog = Dialog(self._window, "Export an assignment", body, CANCEL, Choice("Export…", style="primary"))
@@ -63,6 +65,7 @@ class Files:
 
     def queries(self, version: Version, split: Split | None) -> None:
         kind, named = Chooser("Format", lambda _: None), QCheckBox("Name the cases (a name may identify a patient)")
+        obey_policy(named)
         kind.offer([f"{title} ({suffix})" for suffix, title in _FORMATS.items()], 0)
         about = f"{counted(len(version.of_split(split)), 'query')}, with their answers. No labeller is named."
         title = f"Export {version.name}" + (f", {split} split" if split else "")

@@ -29,6 +29,10 @@ class Narrations(QObject):
         self.changed.connect(workspace.state.commands_changed)
         QTimer.singleShot(0, self, self._follow_file)
 
+    @property
+    def is_busy(self) -> bool:
+        return self._running is not None
+
     def is_active(self, case: Case) -> bool:
         return case.id in self._queue
 

@@ -150,6 +150,16 @@ class Chat(QFrame):
         if self._shown:
             self._shown.clear()
 
+    def forget(self) -> None:
+        """Read every conversation from the library again."""
+        transcripts, self._transcripts, self._shown = self._transcripts, {}, None
+        for transcript in transcripts.values():
+            transcript.stop()
+            self._pages.removeWidget(transcript)
+            discard(transcript)
+        self._state.set_hits(())
+        self._show()
+
     def cancel(self) -> bool:
         """Whether there was a search to stop."""
         stopped = [transcript for transcript in self._transcripts.values() if transcript.searching]

@@ -12,6 +12,7 @@ from scrubline_desktop.commands import COMMANDS
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.pictures import PictureCommand
+from scrubline_desktop.commands.safekeeping import EraseCommand
 from scrubline_desktop.commands.spec import Command, Menu
 from scrubline_desktop.commands.window import WindowCommand
 
@@ -63,7 +64,7 @@ def case_menu(parent: QWidget, actions: Actions) -> QMenu:
             CaseCommand.CANCEL_ANALYSIS,
         ),
         (DocumentCommand.EXPORT, PictureCommand.STILL),
-        (CaseCommand.REMOVE,),
+        (CaseCommand.REMOVE, EraseCommand.ERASE),
     ):
         menu.addSeparator()
         menu.addActions([actions[command] for command in group])

@@ -32,4 +32,5 @@ def export(options: Namespace) -> None:
 
 def twins(options: Namespace) -> None:
     with Library(options.library) as library:
+        library.permit_export([options.case], identified=True)
         print(json.dumps([twin_fields(twin) for twin in library.timeline(options.case).twins], indent=1))

@@ -7,10 +7,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_cache_path
-
 from scrubline.cli.terminal import ProgressLine, tell
 from scrubline.domain.errors import ModelError
+from scrubline.jobs.writing import private_cache
 from scrubline.models.fetch import fetch_models
 from scrubline.models.large import has_capable_gpu
 from scrubline.models.packs import models_folder
@@ -59,7 +58,7 @@ def evaluate_starter(options: Namespace) -> None:
 def _starter(options: Namespace) -> StarterRecipe:
     from scrubline.learning.starter import StarterRecipe
 
-    cache = user_cache_path("scrubline", appauthor=False) / "starter"
+    cache = private_cache("starter")
     return StarterRecipe(options.data, cache, ProgressLine(), 60 * options.minutes)
 
 

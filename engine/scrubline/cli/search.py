@@ -27,6 +27,8 @@ def search(options: Namespace) -> None:
     if not options.turns or options.queries or options.out:
         raise ScrublineError("search takes a question, or else both --queries and --out")
     with _opened(options) as library:
+        if options.json:
+            library.permit_export(options.case or (), identified=True)
         answer = _converse(library, options.case, options.turns)
     if options.json:
         print(json.dumps(_fields(answer)))
@@ -59,6 +61,7 @@ def _answer_file(options: Namespace) -> None:
         raise ScrublineError("--out would overwrite the queries")
     lines, failures = [], []
     with _opened(options) as library:
+        library.permit_export((), identified=True)
         meter = Meter(ProgressLine(), "Searching", len(queries))
         for done, query in enumerate(queries, 1):
             try:

@@ -77,6 +77,8 @@ def evaluate(options: Namespace) -> None:
         kinds = tuple(kind for kind in Kind if options.model in (None, kind.lower()))
         trial = PhaseTrial(Track.STEPS if options.steps else Track.PHASES, kinds, options.by_surgeon, options.curve)
         with Library(options.library) as library:
+            if options.ribbons:
+                library.permit_export((), identified=True)
             evaluation = library.evaluate_phases(options.procedure, trial, ProgressLine(), seconds=60 * options.minutes)
     for line in evaluation.table().splitlines():
         _say(line)

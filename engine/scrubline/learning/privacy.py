@@ -12,7 +12,6 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 from sklearn.linear_model import LogisticRegression
 
 from scrubline.analysis.features import picture_mask
@@ -22,7 +21,7 @@ from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import Range, overlap, to_us
 from scrubline.jobs.progress import Meter, Report
-from scrubline.jobs.writing import whole_file
+from scrubline.jobs.writing import private_cache, whole_file
 from scrubline.media.picture import Pixels, bounding_box, crop
 from scrubline.media.probe import content_id, probe
 from scrubline.media.recording import Recording
@@ -124,9 +123,7 @@ def _read(path: Path, labels: dict[str, list[list[float]]], encoder: FrameEncode
     chosen = [*np.flatnonzero(~outside)[::_ALTER_EVERY], *np.flatnonzero(outside)]
 
     def features(name: str, make: Callable[[], list[Pixels]]) -> NDArray[Any]:
-        cached = (
-            user_cache_path("scrubline", appauthor=False) / "privacy" / encoder.key / f"{part.content_id}-{name}.npy"
-        )
+        cached = private_cache("privacy") / encoder.key / f"{part.content_id}-{name}.npy"
         if not cached.is_file():
             wanted, batches = make(), []
             meter, waiting = Meter(report, f"Encoding {path.stem}", len(wanted)), iter(wanted)

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from scrubline.analysis.features import load_features, save_features
 from scrubline.analysis.footage import Footage, around, spread
@@ -23,6 +22,7 @@ from scrubline.domain.teaching import LabelledCase
 from scrubline.formats.case_file import read_case_file
 from scrubline.formats.pairs import Pair
 from scrubline.jobs.progress import Meter, Report
+from scrubline.jobs.writing import private_cache
 from scrubline.learning.labels import grid_of
 from scrubline.learning.loop import fingerprint
 from scrubline.learning.starter import StarterRecipe
@@ -89,7 +89,7 @@ def from_case(own: LabelledCase, procedure: Procedure, cache: Path, report: Repo
 
 
 def from_public(data: Path, report: Report) -> Iterator[Source]:
-    recipe = StarterRecipe(data, user_cache_path("scrubline", appauthor=False) / "starter", report)
+    recipe = StarterRecipe(data, private_cache("starter"), report)
     terms = tomllib.loads((STARTER_PACK / "training.toml").read_text("utf-8"))
     files = {file.case.name: file.videos for file in map(read_case_file, (data / "footage").glob("*.json"))}
     for video in recipe.videos:

@@ -55,6 +55,7 @@ class Documents(Comparing, Pictures):
         suffix = out.suffix.lower()
         if suffix not in SUFFIXES:
             raise FormatError(f"{out.name}: a case is exported as {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}")
+        self._permit_export([self.case(case)], identified or (as_recorded and suffix == ".pdf"))
         if suffix == ".json":
             write_case_file(out, *self._contents(self.timeline(case), identified))
         else:
@@ -73,9 +74,12 @@ class Documents(Comparing, Pictures):
         cancel: threading.Event | None = None,
     ) -> bytes:
         """What `export_case` would write, to preview. A case file's video paths depend on where it is saved."""
-        if suffix not in SUFFIXES[1:]:
+        if suffix not in SUFFIXES:
+            raise FormatError(f"a case is exported as {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}")
+        if suffix == ".json":
             with TemporaryDirectory(dir=self.folder) as folder:
-                self.export_case(case, out := Path(folder, f"preview{suffix}"), identified=identified)
+                out = Path(folder, "preview.json")
+                write_case_file(out, *self._contents(self.timeline(case), identified))
                 return out.read_bytes()
         timeline = self.timeline(case)
         if suffix == ".pdf":
@@ -106,6 +110,7 @@ class Documents(Comparing, Pictures):
         return times_table(rows)
 
     def export_times(self, cases: Sequence[CaseRef], out: AnyPath, *, identified: bool = False) -> None:
+        self._permit_export(map(self.case, cases), identified)
         save_document(self.times_document(cases, identified=identified), Path(out))
 
     @cached_property

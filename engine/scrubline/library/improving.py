@@ -115,6 +115,7 @@ class Improving(Studying, Settling):
         out = Path(out)
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise FormatError(f"{out} must be a new or empty folder")
+        self._permit_export([], identified=False)
         with self._one_at_a_time():
             barred = {case_id for case_id, split in self._frozen_splits().items() if split == Split.TEST}
             labelled = [one.example for one in self._labelled_queries(query_set, queries)]

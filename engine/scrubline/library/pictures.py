@@ -106,6 +106,7 @@ class Pictures(LibraryCore):
         if not excerpts:
             raise LibraryError("there are no clips to save")
         cases = {key: self._with_video(key) for key in {excerpt.case_id for excerpt in excerpts}}
+        self._allow_export(cases.values(), as_recorded)
         cuts = [cut for one in excerpts for cut in _cuts(cases[one.case_id], one.start_us, one.end_us)]
         if as_recorded:
             return Screening(tuple(cuts))
@@ -120,6 +121,7 @@ class Pictures(LibraryCore):
         self, screening: Screening, out: AnyPath, *, masks: Sequence[Box] = (), drawing: Sequence[Stroke] = ()
     ) -> None:
         self._check_request(out, STILL_SUFFIXES, masks, screening)
+        self._permit_pictures(screening)
         cut = screening.cuts[0]
         with Recording(cut.case.videos) as recording:
             write_still(cut.render(next(cut.frames(recording)), masks, drawing), Path(out))
@@ -134,6 +136,7 @@ class Pictures(LibraryCore):
         cancel: threading.Event | None = None,
     ) -> None:
         self._check_request(out, VIDEO_SUFFIXES, masks, screening)
+        self._permit_pictures(screening)
         meter = Meter(report, "Saving", screening.duration_us)
 
         def frames() -> Iterator[Frame]:
@@ -146,6 +149,10 @@ class Pictures(LibraryCore):
                         meter.reach(frame.end_us + shift_us)
 
         write_video(frames(), screening.size, Path(out))
+
+    def _permit_pictures(self, screening: Screening) -> None:
+        """A cut without a view has not been checked."""
+        self._permit_export((cut.case for cut in screening.cuts), any(cut.view is None for cut in screening.cuts))
 
     def _marked_outside(self, case: Case) -> tuple[Range, ...]:
         labels = tomllib.loads((ROOT / "privacy" / "settings.toml").read_text("utf-8"))["hidden_events"]

@@ -118,6 +118,7 @@ class Settling(Assignments):
         self, version: Version, out: AnyPath, split: Split | None = None, *, identified: bool = False
     ) -> None:
         """As .jsonl, .csv or .qrels. Unless `identified`, cases go by their ids and known names are left out."""
+        self._permit_export({key for one in version.of_split(split) for key in one.case_ids}, identified)
         if not identified:
             scrub = self._query_scrubber()
             queries = (replace(one, query=_scrubbed(one.query, scrub)) for one in version.queries)

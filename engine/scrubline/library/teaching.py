@@ -182,6 +182,7 @@ class Teaching(Documents):
         if pack not in self.packs():
             raise LibraryError(f"{procedure} has no pack yet; edit or teach it first")
         self._refuse_names(pack)
+        self._permit_export([], identified=False)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             write_pack(pack, pack.heads.read_bytes() if pack.heads else None, Path(folder))
             write_pack_file(Path(folder), Path(out))

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from scrubline.domain.errors import LibraryError
 from scrubline.formats.fields import write_text
+from scrubline.jobs.writing import sync, sync_tree
 
 RECORD = "record.json"
 
@@ -37,7 +38,10 @@ def new_version(home: Path, what: str, record: object) -> Iterator[Path]:
             (made := Path(scratch) / "new").mkdir()
             yield made
             (made / RECORD).write_bytes(TypeAdapter(type(record)).dump_json(record))
+            sync_tree(made)
             made.rename(home / str(last_number(home) + 1))
+        for changed in (home, home.parent):
+            sync(changed)
     except OSError as error:
         raise LibraryError(f"{what} was not saved: {error.strerror or 'a file could not be copied'}") from error
 
@@ -45,6 +49,7 @@ def new_version(home: Path, what: str, record: object) -> Iterator[Path]:
 def remove_last(home: Path) -> None:
     shutil.rmtree(gone := home / ".gone", ignore_errors=True)
     versions(home)[-1].rename(gone)
+    sync(home)
     shutil.rmtree(gone, ignore_errors=True)
 
 
