@@ -19,6 +19,7 @@ from scrubline.domain.errors import ModelError
 from scrubline.jobs.progress import Report
 from scrubline.learning.loop import device, fingerprint, train
 from scrubline.learning.video_language_data import Clip, Source
+from scrubline.models.algebra import Floats
 from scrubline.models.fetch import WEIGHTS, write_pack
 from scrubline.models.frames import FrameEncoder
 from scrubline.models.networks import load_text_encoder
@@ -59,8 +60,11 @@ def masked_loss(model: VideoLanguage, tokens: Tensor, real: Tensor, masked: Tens
     return nn.functional.cross_entropy(model.word_logits(states[masked]), truth)
 
 
-def total_loss(model: VideoLanguage, clips: Sequence[Clip], rng: random.Random) -> Tensor:
+def total_loss(model: VideoLanguage, clips: Sequence[Clip], rng: random.Random, looks: Sequence[Floats] = ()) -> Tensor:
+    """`looks` are videos' mean features. Moving a clip by the gap between two makes it another patient's."""
     pictures = np.stack([clip.footage.clip(clip.window, model.config) for clip in clips])
+    if looks:
+        pictures = pictures + np.stack([rng.random() * (rng.choice(looks) - rng.choice(looks)) for _ in clips])[:, None]
     video = model.video(torch.from_numpy(pictures).to(model.device))
     texts = [rng.choice(clip.texts) for clip in clips]
     distinct = list(dict.fromkeys(texts))
@@ -133,8 +137,10 @@ def fit(
         add_lora(model)
     trained = sum(one.numel() for one in model.parameters() if one.requires_grad)
 
+    looks = [] if config.side else [source.footage.rows.mean(0, np.float32) for source in sources]
+
     def loss_at(step: int, rng: random.Random) -> Tensor:
-        return total_loss(model, rng.choices(clips, cum_weights=shares, k=config.batch), rng)
+        return total_loss(model, rng.choices(clips, cum_weights=shares, k=config.batch), rng, looks)
 
     rate = LORA_LEARNING_RATE if lora else config.learning_rate
     train(model.to(device()), loss_at, steps or config.steps, rate, checkpoint, report, made_from=made_from)
