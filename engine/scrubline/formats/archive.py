@@ -134,15 +134,13 @@ def check_suffix(out: Path, suffix: str) -> None:
 
 
 def write_archive(out: Path, kind: Kind, members: Iterable[tuple[str, Path | bytes]]) -> None:
-    """It bears no date. Only text is compressed, since weights, features and video hardly shrink."""
+    """It bears no date. Nothing is compressed, since weights, features and video hardly shrink."""
     check_suffix(out, kind.suffix)
     with whole_file(out) as unfinished, zipfile.ZipFile(unfinished, "w") as archive:
         hashes = {}
         for name, data in members:
             entry, digest = zipfile.ZipInfo(name), hashlib.sha256()
             entry.file_size = len(data) if isinstance(data, bytes) else data.stat().st_size
-            if name.endswith((".json", ".toml")):
-                entry.compress_type = zipfile.ZIP_DEFLATED
             with io.BytesIO(data) if isinstance(data, bytes) else data.open("rb") as file:
                 with archive.open(entry, "w") as member:
                     for block in iter(partial(file.read, _BLOCK_BYTES), b""):
