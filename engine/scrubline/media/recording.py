@@ -1,5 +1,6 @@
 """A case's video files, laid end to end on one timeline."""
 
+import os
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -22,7 +23,8 @@ class _Part:
 
     def checked_path(self) -> Path:
         """Recorders reuse file names, so a path alone could show another patient's operation."""
-        if self.content_id and self.path.exists() and content_id(self.path) != self.content_id:
+        # Unlike Path.exists, this does not raise when a share's host is down. Opening the file then names the cause.
+        if self.content_id and os.path.exists(self.path) and content_id(self.path) != self.content_id:  # noqa: PTH110
             raise MediaError(f"{self.path} has changed since it was added, so it is no longer this case's video.")
         return self.path
 
