@@ -21,7 +21,7 @@ forbid "a name was looked up" '"/etc/(hosts|host\.conf|resolv\.conf|gai\.conf)"|
 # The display, sound and the desktop's bus are local. The C library asks nscd and userdb for the user's own name; where
 # neither answers, as in prove-offline.sh, a look-up of a host goes on to the files above.
 forbid "an unexpected local socket was addressed" 'connect\(.*sa_family=AF_UNIX' \
-  '/\.X11-unix/X[0-9]+"|/wayland-[0-9]+"|/pulse/native"|/pipewire-0"|/dbus/system_bus_socket"|/(nscd/socket"|userdb/).* (ENOENT|<unfinished)'
+  '/\.X11-unix/X[0-9]+"|/wayland-[0-9]+"|/pulse(-[A-Za-z0-9]+)?/native"|/pipewire-0"|/dbus/system_bus_socket"|/(nscd/socket"|userdb/).* (ENOENT|<unfinished)'
 forbid "a Python outside the bundle was used" '(open[a-z0-9]*|execve)\(.*"[^"]*(/(lib)?python[0-9.]*[/".]|site-packages)' \
   '/opt/scrubline/|ENOENT'
 

@@ -112,6 +112,7 @@ def test_install_upgrade_and_uninstall_leave_other_files_alone(tmp_path):
     ("call", "passes"),
     [
         ('connect(3, {sa_family=AF_UNIX, sun_path=@"/tmp/.X11-unix/X0"}, 20) = 0', True),
+        ('connect(3, {sa_family=AF_UNIX, sun_path="/tmp/pulse-PKdht18n/native"}, 110) = -1 ENOENT', True),
         ('openat(AT_FDCWD, "/opt/scrubline/_internal/libpython3.11.so.1.0", O_RDONLY) = 3', True),
         ('connect(3, {sa_family=AF_INET, sin_addr=inet_addr("192.0.2.1")}, 16) = -1 ENETUNREACH', False),
         ('sendto(3, "x", 1, 0, {sa_family=AF_INET6, sin6_port=htons(53)}, 28) = -1 ENETUNREACH', False),
