@@ -10,8 +10,8 @@ from scrubline import __version__
 from scrubline.cli.improving_arguments import add_improving
 from scrubline.cli.labelling_arguments import add_labelling
 from scrubline.cli.narration_arguments import add_narration
-from scrubline.cli.travelling_arguments import add_travelling
 from scrubline.cli.safekeeping_arguments import add_safekeeping
+from scrubline.cli.travelling_arguments import add_travelling
 from scrubline.cli.video_language_arguments import add_video_language
 
 CASE = "a case's name or id"
