@@ -19,6 +19,7 @@ REFUSED = {
     "at most 20000 characters": lambda: json.dumps({"case": "a", "phases": labels((0, 1, "a" * (LONGEST_TEXT + 1)))}),
     "more than 20,000 characters": lambda: f"start,end,label\n0,5,{'a' * (LONGEST_TEXT + 1)}",
     "number or time is too large": lambda: f"1\n{CUE}\na\n\n{'9' * 5000}\n{CUE}\nb\n",
+    "fps: .* 1000": lambda: '{"fps": 1e308, "categories": {}, "annotations": {"0": []}}',
     "given twice": lambda: f'{{"case": "a", "{"k" * 9000}": 1, "{"K" * 9000}": 2}}',
 }
 

@@ -21,7 +21,7 @@ _Box = tuple[float, float, float, float]
 
 
 class _File(Record):
-    fps: float | None = Field(None, gt=0)
+    fps: float | None = Field(None, gt=0, le=1000)
     categories: dict[str, dict[int, str]]
     annotations: dict[int, list[Annotated[list[float], Field(min_length=_PHASE + 1)]]]
 

@@ -67,7 +67,6 @@ def layers_of(labels: Labels, spelling: Spelling, imported: Origin, source: str,
     return [
         Layer(own, origin, tuple(merge(ranges)), tuple(sorted(spans[own, origin, only], key=_times)), source, only)
         for (own, origin, only), ranges in covered.items()
-        if ranges
     ]
 
 
