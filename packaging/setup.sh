@@ -48,5 +48,6 @@ echo "[3/3] Models" >&2
 
 case $action in
   open) exec .venv/bin/scrubline ;;
-  test) exec .venv/bin/pytest ;;
+  # One thread each, since torch's threads spin while they wait for a core.
+  test) OMP_NUM_THREADS=1 exec .venv/bin/pytest --numprocesses 2 --dist loadfile ;;
 esac
