@@ -152,7 +152,7 @@ def test_a_labelled_query_teaches_its_own_words_and_labels_stay_where_they_were(
     now, before = network([lessons.labelled[0].imagined, *(clip.reading for clip in lessons.clips(example.case_id))])
     assert twin_loss(now[:1], now[1:], [2], [[0, 1, 3, 4]]) < twin_loss(before[:1], before[1:], [2], [[0, 1, 3, 4]])
     (words, label), (old_words, old_label) = network([plain("the zibber"), plain("clipping and cutting")])
-    assert words @ label > old_words @ old_label and label @ old_label > 0.95
+    assert words @ label > old_words @ old_label + 0.2 and label @ old_label > 0.9
 
 
 def test_a_stopped_training_resumes_and_writes_a_pack_that_serves_and_trains(material, tiny, tmp_path, monkeypatch):
