@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 
 from scrubline.domain.errors import ModelError
 from scrubline.domain.intervals import SECOND
+from scrubline.library import search_shelf
 from scrubline.search import engine
 from scrubline.search.parts import PartKind
 from scrubline_desktop.state import moment
@@ -147,7 +148,7 @@ def test_a_missing_model_is_reported_only_when_asked(user, tmp_path, monkeypatch
     def missing(role):
         raise ModelError("the text model is missing")
 
-    monkeypatch.setattr(engine, "open_pack", missing)
+    monkeypatch.setattr(search_shelf, "open_pack", missing)
     chat = user.window.chat
     user.window.workspace.keep_search_ready()
     user.open(write_case(tmp_path))

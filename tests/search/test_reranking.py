@@ -95,9 +95,10 @@ def test_a_reranker_for_other_encoders_or_a_damaged_one_is_refused(taught, tmp_p
         engine.use(replace(text, key="other"), pack)
     assert engine.language.text == text
     copy = shutil.copytree(pack.folder, tmp_path / "copy")
+    copied = read_pack(copy)
     (copy / CONFIG).write_text(json.dumps(json.loads((copy / CONFIG).read_text()) | {"frames_key": "other"}))
     with pytest.raises(ModelError, match="another frame encoder"):
-        engine.use(text, read_pack(copy))
+        engine.use(text, copied)
     (copy / WEIGHTS).write_bytes((copy / WEIGHTS).read_bytes()[:-9])
     with pytest.raises(ModelError, match="damaged"):
         engine.use(text, read_pack(copy))

@@ -210,7 +210,7 @@ class Improving(Studying, Settling):
         """Those of any model that is not in use. Each is named after its model."""
         with self._switching, suppress(ModelError, OSError):
             keys = [pack.key for pack in self._search_shelf.in_use().models if pack]
-            for index in (self.folder / "cache").glob("*.hnsw"):
+            for index in (self.folder / "cache").glob("*.*"):
                 if index.name.startswith(_INDICES) and not any(key in index.name for key in keys):
                     index.unlink()
 
