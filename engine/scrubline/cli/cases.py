@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from scrubline.cli.deepening import clip_of, deepen_and_tell
 from scrubline.cli.narration import transcribe_new
 from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Analysis, Case
 from scrubline.domain.errors import FormatError, MediaError
 from scrubline.domain.intervals import clock
@@ -128,7 +129,7 @@ def _add_grouped(library: Library, options: Namespace) -> tuple[list[Outcome], S
 def analyse_and_tell(library: Library, case: Case, *, may_deepen: bool = True) -> None:
     case = library.analyse(case, ProgressLine())
     timeline = library.timeline(case)
-    found = ", ".join(f"{len(timeline.spans(track))} {track}" for track in (Track.PHASES, Track.ACTIONS))
+    found = ", ".join(counted(len(timeline.spans(track)), track[:-1]) for track in (Track.PHASES, Track.ACTIONS))
     tell(f"{case.name}: {case.analysis_note or found}")
     if case.suggested_procedure:
         tell(f'To confirm that: scrubline analyse {case.id} --procedure "{case.suggested_procedure}"')
