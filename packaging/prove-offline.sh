@@ -61,7 +61,8 @@ scrubline search "show me the $instrument" --case proof --json >"$work/hits.txt"
 grep -q '"start"' "$work/hits.txt" || fail "search found nothing"
 
 step "Play in the window"
-Xvfb :0 -screen 0 1366x768x24 -nolisten tcp 2>/dev/null &
+# Its sockets are private here, but a lock in /tmp would meet a real display's, and outlive the run.
+Xvfb :0 -screen 0 1366x768x24 -nolisten tcp -nolock 2>/dev/null &
 export DISPLAY=:0
 patiently() { for _ in $(seq 90); do "$@" && return; sleep 1; done; return 1; }
 patiently xdotool getmouselocation >/dev/null 2>&1 || fail "Xvfb did not start"
