@@ -10,7 +10,6 @@ from pathlib import Path
 
 from scrubline import cli
 from scrubline.domain.errors import ScrublineError
-from scrubline.jobs.worker import FROZEN_FLAG, serve
 
 
 def open_window(library: Path | None) -> int:
@@ -33,15 +32,18 @@ def mend_streams() -> None:
 
 
 def main() -> None:
+    mend_streams()
     if getattr(sys, "frozen", False):
         import multiprocessing
 
+        from scrubline.jobs.worker import FROZEN_FLAG, serve
+
         multiprocessing.freeze_support()  # Libraries start multiprocessing's helpers by running this program again.
-    mend_streams()
-    if sys.argv[1:] == [FROZEN_FLAG]:
-        serve()
-    else:
-        sys.exit(cli.main(sys.argv[1:], open_window))
+        if sys.argv[1:] == [FROZEN_FLAG]:
+            serve()
+            return
+    gc.disable()  # A quarter of the time of a command's imports. It turns collection on again.
+    sys.exit(cli.main(sys.argv[1:], open_window))
 
 
 if __name__ == "__main__":

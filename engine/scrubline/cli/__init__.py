@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
@@ -11,6 +12,9 @@ from scrubline.cli.parser import build_parser
 from scrubline.cli.terminal import tell
 from scrubline.domain.errors import ScrublineError
 
+_YOUNG_OBJECTS = 20_000
+"""Python's own 700 has it go through all the spans of an import again and again."""
+
 
 def main(arguments: Sequence[str], open_window: Callable[[Path | None], int]) -> int:
     options = build_parser().parse_args(arguments)
@@ -19,7 +23,12 @@ def main(arguments: Sequence[str], open_window: Callable[[Path | None], int]) ->
         if not options.run:
             return open_window(options.library)
         module, function = options.run.split(".")
-        getattr(import_module(f"{__name__}.{module}"), function)(options)
+        command = getattr(import_module(f"{__name__}.{module}"), function)
+        if not gc.isenabled():  # As the launcher leaves it, for the imports.
+            gc.freeze()
+            gc.set_threshold(_YOUNG_OBJECTS)
+            gc.enable()
+        command(options)
         sys.stdout.flush()
     except (ScrublineError, OSError) as error:
         tell(f"scrubline: {error}")

@@ -5,9 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 
-from scrubline.cli.deepening import clip_of, deepen_and_tell
+from scrubline.cli.deepening import deepen_and_tell
 from scrubline.cli.narration import transcribe_new
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
+from scrubline.cli.times import range_of
 from scrubline.domain.captions import counted
 from scrubline.domain.case import Analysis, Case
 from scrubline.domain.errors import FormatError, MediaError
@@ -16,7 +17,6 @@ from scrubline.domain.spans import Track
 from scrubline.formats.analysed_case import ANALYSED
 from scrubline.formats.labels import parse_rate
 from scrubline.library import Library, Outcome
-from scrubline.library.sample import add_sample
 
 
 def add(options: Namespace) -> None:
@@ -57,7 +57,7 @@ def relink(options: Namespace) -> None:
 
 
 def analyse(options: Namespace) -> None:
-    times = clip_of(options.full or [])
+    times = range_of(options.full, "--full")
     with Library(options.library) as library:
         if options.procedure is not None:
             library.set_procedure(options.case, options.procedure)
@@ -86,6 +86,8 @@ def import_files(options: Namespace) -> None:
 
 
 def sample(options: Namespace) -> None:
+    from scrubline.library.sample import add_sample
+
     with Library(options.library) as library:
         _print_case(add_sample(library))
 
@@ -147,4 +149,4 @@ def _announce(outcomes: Sequence[Outcome], if_known: str) -> None:
 
 
 def _print_case(case: Case, *details: str) -> None:
-    print("\t".join(map(printable, (case.id, case.name, *details))), flush=True)
+    row(case.id, case.name, *details)

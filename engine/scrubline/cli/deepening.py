@@ -4,24 +4,13 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
 from scrubline.domain.case import Case
-from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import Range
-from scrubline.formats.fields import parse_time
 from scrubline.library import Library
 from scrubline.library.deepening import TRIAL_FRAMES
 from scrubline.models.packs import Role
 from scrubline.models.profiles import install_folder
-
-
-def clip_of(words: list[str]) -> Range | None:
-    if len(words) not in (0, 2):
-        raise FormatError("--full takes a start and an end, or neither")
-    try:
-        return (parse_time(words[0]), parse_time(words[1])) if words else None
-    except ValueError as error:
-        raise FormatError(f"--full: {error}") from None
 
 
 def deepen_and_tell(library: Library, case: Case, times: Range | None = None) -> None:
@@ -39,11 +28,11 @@ def install(options: Namespace) -> None:
 def evaluate(options: Namespace) -> None:
     with Library(options.library) as library:
         procedure, trial = library.try_twins(options.data, options.frames or TRIAL_FRAMES, ProgressLine())
-    print(printable(f"{trial.frames} frames of {procedure.name}"))
+    row(f"{trial.frames} frames of {procedure.name}")
     print("\n| Model | Task | Score | Commonest answer | Clearly better |\n| --- | --- | --- | --- | --- |")
     for one in trial.scores:
         verdict = {True: "yes", False: "no", None: ""}[one.passed]
-        print(printable(f"| {one.model} | {one.task} | {one.share:.0%} | {one.commonest:.0%} | {verdict} |"))
+        row(f"| {one.model} | {one.task} | {one.share:.0%} | {one.commonest:.0%} | {verdict} |")
     print()
     if any(one.passed is None for one in trial.scores) and procedure.heads:
         print("The trained head's figures mean little if it was trained on these videos.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
 from scrubline.domain.improvement import Improvement, Recipe
 from scrubline.learning.jobs import Ablation
 from scrubline.library import Library
@@ -30,7 +30,7 @@ def show(options: Namespace) -> None:
         state, names = library.search_models(), {case.id: case.name for case in library.cases()}
     if options.cases:
         for case_id in state.trained_on:
-            print(case_id, printable(names.get(case_id, "(removed)")), sep="\t")
+            row(case_id, names.get(case_id, "(removed)"))
         return
     print(state.summary)
     if state.notice:

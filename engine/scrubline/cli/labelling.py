@@ -6,12 +6,12 @@ from argparse import Namespace
 from collections import Counter
 
 from scrubline.annotation.consensus import TOLERANCE_US
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, printable, row, tell
+from scrubline.cli.times import time_of
 from scrubline.domain.annotation import Split, Standing, Version
-from scrubline.domain.errors import FormatError, LibraryError, ScrublineError
+from scrubline.domain.errors import FormatError, LibraryError
 from scrubline.domain.spans import fold
 from scrubline.formats.assignment import ASSIGNMENT, RESULTS
-from scrubline.formats.fields import parse_time
 from scrubline.library import Library
 from scrubline.library.drafting import check_most
 
@@ -21,7 +21,7 @@ def list_sets(options: Namespace) -> None:
         for one in library.query_sets():
             queries, drafts = (len(library.queries(one, own)) for own in (Standing.ACCEPTED, Standing.DRAFT))
             versions = ", ".join(version.name for version in library.versions(one)) or "not frozen"
-            _row(one.id, one.name, f"queries: {queries}", f"drafts: {drafts}", versions)
+            row(one.id, one.name, f"queries: {queries}", f"drafts: {drafts}", versions)
 
 
 def import_file(options: Namespace) -> None:
@@ -31,11 +31,11 @@ def import_file(options: Namespace) -> None:
     with Library(options.library) as library:
         if suffix == ASSIGNMENT:
             query_set = library.import_assignment(path)
-            _row(query_set.id, query_set.name, f"queries: {len(library.queries(query_set))}")
+            row(query_set.id, query_set.name, f"queries: {len(library.queries(query_set))}")
         elif suffix == RESULTS:
-            _row(f"new judgements: {len(library.import_results(path))}")
+            row(f"new judgements: {len(library.import_results(path))}")
         else:
-            _row(f"new queries: {len(library.import_queries(path))}")
+            row(f"new queries: {len(library.import_queries(path))}")
 
 
 def draft(options: Namespace) -> None:
@@ -49,7 +49,7 @@ def draft(options: Namespace) -> None:
             queries = library.draft_queries(options.set, case, most=options.most, seed=options.seed)
             count += len(queries)
             for query in queries:
-                _row(case.name, query.kind, *query.turns)
+                row(case.name, query.kind, *query.turns)
             if not queries:
                 tell(f"{case.name}: nothing new to draft from its labels and transcript")
     if count:
@@ -63,23 +63,20 @@ def assign(options: Namespace) -> None:
 
 def results(options: Namespace) -> None:
     with Library(options.library) as library:
-        _row(f"judgements: {library.export_results(options.set, options.out, by=options.by)}")
+        row(f"judgements: {library.export_results(options.set, options.out, by=options.by)}")
 
 
 def agreement(options: Namespace) -> None:
-    try:
-        tolerance_us = TOLERANCE_US if options.tolerance is None else parse_time(options.tolerance)
-    except ValueError as error:
-        raise ScrublineError(f"--tolerance: {error}") from None
+    tolerance_us = TOLERANCE_US if options.tolerance is None else time_of(options.tolerance, "--tolerance")
     with Library(options.library) as library:
         pairs = library.agreement(options.set, tolerance_us)
         disputed = sum(not item.outcome for item in library.items(options.set))
     if not pairs:
         raise LibraryError("no two people have judged the same moment in that set")
-    _row("first", "second", "items", "same", "kappa", "overlap")
+    row("first", "second", "items", "same", "kappa", "overlap")
     for pair in pairs:
         shares = ("-" if share is None else f"{share:.2f}" for share in (pair.same, pair.kappa, pair.overlap))
-        _row(*pair.people, str(pair.items), *shares)
+        row(*pair.people, str(pair.items), *shares)
     tell(f"Left to settle: {disputed}")
 
 
@@ -87,7 +84,7 @@ def freeze(options: Namespace) -> None:
     with Library(options.library) as library:
         version = library.freeze(options.set, options.name, by=options.by)
     counts = Counter(map(version.split_of, version.queries))
-    _row(version.name, *(f"{split}: {counts[split]}" for split in Split), f"left out: {version.left_out}")
+    row(version.name, *(f"{split}: {counts[split]}" for split in Split), f"left out: {version.left_out}")
 
 
 def export(options: Namespace) -> None:
@@ -117,7 +114,3 @@ def _version(library: Library, options: Namespace) -> Version:
 
 def _split(options: Namespace) -> Split | None:
     return Split(options.split) if options.split else None
-
-
-def _row(*columns: str) -> None:
-    print("\t".join(map(printable, columns)))

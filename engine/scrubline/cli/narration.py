@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterable
 
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
 from scrubline.domain.errors import MediaError, ScrublineError
 from scrubline.formats.pairs import PAIRS
 from scrubline.formats.speech_corrections import FILE_NAME, corrections
-from scrubline.library import Library, folders
-from scrubline.library.core import default_folder
+from scrubline.library import Library, default_folder, folders
 from scrubline.library.shelf import Shelf
 
 
@@ -38,8 +38,8 @@ def transcribe_new(library: Library, cases: Iterable[Case]) -> None:
 def correct(options: Namespace) -> None:
     with Library(options.library) as library:
         changed = library.apply_speech_corrections()
-        for row in library.speech_corrections().items():
-            print("\t".join(map(printable, row)))
+        for heard, meant in library.speech_corrections().items():
+            row(heard, meant)
         tell(f"Transcripts changed: {changed}. Your own corrections go in {library.speech_corrections_file}")
 
 
@@ -68,4 +68,4 @@ def curate(options: Namespace) -> None:
 
 
 def _heard(count: int) -> str:
-    return f"{count} sentence{'s' * (count != 1)} transcribed" if count else "no speech was heard"
+    return f"{counted(count, 'sentence')} transcribed" if count else "no speech was heard"

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
 from scrubline.domain.captions import counted
 from scrubline.domain.errors import LibraryError, ScrublineError
 from scrubline.library import Library, default_folder
@@ -15,6 +15,7 @@ from scrubline.library.erasing import WHAT_GOES
 from scrubline.store.audit import AuditLog
 from scrubline.store.backups import Backup, list_backups
 from scrubline.store.errors import LibraryDamaged
+from scrubline.store.folder import DATABASE
 
 
 def back_up(options: Namespace) -> None:
@@ -24,7 +25,7 @@ def back_up(options: Namespace) -> None:
         with Library(_existing(options)) as library:
             backups = [library.back_up()]
     for backup in backups:
-        _row(backup.name, _when(backup), f"{backup.size / 1e6:,.0f} MB")
+        row(backup.name, _when(backup), f"{backup.size / 1e6:,.0f} MB")
 
 
 def restore(options: Namespace) -> None:
@@ -39,7 +40,7 @@ def check(options: Namespace) -> None:
     with Library(_existing(options)) as library:
         checked = library.check(ProgressLine())
         for line in checked.lines:
-            _row(line)
+            row(line)
         if library.erase_problem:
             raise LibraryError("an erase is not finished")
         if checked.problems:
@@ -62,40 +63,36 @@ def erase(options: Namespace) -> None:
             if sys.stdin.readline().strip().lower() != "erase":
                 raise ScrublineError("nothing was erased")
         for line in (library.erase_removed() if options.removed else library.erase(options.cases)).lines:
-            _row(line)
+            row(line)
 
 
 def audit(options: Namespace) -> None:
     """It does not open the library, and so works while the window does."""
     for entry in AuditLog(_existing(options)).entries():
         if options.case in (None, entry.case_id):
-            _row(*entry)
+            row(*entry)
 
 
 def policy(options: Namespace) -> None:
     found = rules.read_policy()
     for line in found.lines:
-        _row(line)
+        row(line)
     if found.problem:
         raise ScrublineError("the policy file cannot be read")
     if found.retention_days:
         with Library(options.library) as library:
             names = {case.id: case.name for case in library.cases()}
             for key, at in sorted(library.expiry.coming.items(), key=lambda pair: pair[1]):
-                _row(f"{at.astimezone():%Y-%m-%d}", key, names.get(key, "(removed)"))
+                row(f"{at.astimezone():%Y-%m-%d}", key, names.get(key, "(removed)"))
 
 
 def _existing(options: Namespace) -> Path:
     """A mistyped folder must not pass for a sound, empty library."""
     folder = Path(options.library or default_folder()).absolute()
-    if not any((folder / name).exists() for name in ("library.duckdb", "backups")):
+    if not any((folder / name).exists() for name in (DATABASE, "backups")):
         raise LibraryError(f"there is no library in {folder}")
     return folder
 
 
 def _when(backup: Backup) -> str:
     return f"{backup.at.astimezone():%Y-%m-%d %H:%M}"
-
-
-def _row(*cells: str) -> None:
-    print("\t".join(map(printable, cells)))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
 from scrubline.domain.errors import LibraryError, ScrublineError
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.formats.fields import write_text
@@ -38,8 +38,7 @@ def search(options: Namespace) -> None:
         tell(answer.note)
     for hit in answer.hits[:SHOWN]:
         marks = hit.origin + (", alternative" if hit.alternative else "")
-        columns = (hit.case_name, f"{clock(hit.start_us)}-{clock(hit.end_us)}", hit.title[:100], f"({marks})")
-        print("\t".join(map(printable, columns)))
+        row(hit.case_name, f"{clock(hit.start_us)}-{clock(hit.end_us)}", hit.title[:100], f"({marks})")
 
 
 def evaluate(options: Namespace) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from scrubline.cli.cases import analyse_and_tell
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, clock
 from scrubline.domain.spans import Track
@@ -23,15 +23,15 @@ MOST_SUGGESTED = 3
 def teach(options: Namespace) -> None:
     with Library(options.library) as library:
         lesson = library.teach(options.procedure, ProgressLine(), seconds=60 * options.minutes)
-        _say(f"{lesson.procedure}, at a frame every {lesson.step_us / SECOND:g} s")
+        row(f"{lesson.procedure}, at a frame every {lesson.step_us / SECOND:g} s")
         for verdict in lesson.verdicts:
             titles = {"new": "new", "old": "present", "elapsed": "from elapsed time"}
             scores = ", ".join(
                 f"{title} {s:.1%}" for key, title in titles.items() if (s := verdict.mean(key)) is not None
             )
-            _say(f"{verdict.track.capitalize()}: {verdict.measure} on {len(verdict.cases)} held-out cases: {scores}")
+            row(f"{verdict.track.capitalize()}: {verdict.measure} on {len(verdict.cases)} held-out cases: {scores}")
             model = f"The new model ({verdict.recipe})" if verdict.recipe else "The new model"
-            _say(f"  {model} is {'' if verdict.adopted else 'not '}adopted: {verdict.reason}.")
+            row(f"  {model} is {'' if verdict.adopted else 'not '}adopted: {verdict.reason}.")
             if untried := [recipe for recipe, score in verdict.tried.items() if score is None]:
                 tell(f"  No time for {', '.join(untried)}; --minutes gives more.")
         for note in lesson.notes:
@@ -46,8 +46,7 @@ def list_procedures(options: Namespace) -> None:
     with Library(options.library) as library:
         for procedure in library.procedures():
             change = library.last_procedure_change(procedure.name)
-            fields = procedure.name, "model" if procedure.heads else "no model", f"last change: {change or 'none'}"
-            print("\t".join(map(printable, fields)))
+            row(procedure.name, "model" if procedure.heads else "no model", f"last change: {change or 'none'}")
 
 
 def export_procedure(options: Namespace) -> None:
@@ -57,7 +56,7 @@ def export_procedure(options: Namespace) -> None:
 
 def import_procedure(options: Namespace) -> None:
     with Library(options.library) as library:
-        _say(library.import_procedure(options.path).name)
+        row(library.import_procedure(options.path).name)
 
 
 def go_back(options: Namespace) -> None:
@@ -81,10 +80,6 @@ def evaluate(options: Namespace) -> None:
                 library.permit_export((), identified=True)
             evaluation = library.evaluate_phases(options.procedure, trial, ProgressLine(), seconds=60 * options.minutes)
     for line in evaluation.table().splitlines():
-        _say(line)
+        row(line)
     if options.ribbons:
         write_text(options.ribbons, ribbons_svg(evaluation.labels, evaluation.names, evaluation.videos))
-
-
-def _say(line: str) -> None:
-    print(printable(line), flush=True)

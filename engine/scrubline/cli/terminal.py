@@ -1,11 +1,13 @@
-"""Progress and messages, which go to standard error."""
+"""Results, which go to standard output, and progress and messages, which go to standard error."""
 
 from __future__ import annotations
 
 import sys
 import time
+from typing import TYPE_CHECKING
 
-from scrubline.jobs.progress import Progress
+if TYPE_CHECKING:
+    from scrubline.jobs.progress import Progress
 
 LOG_SECONDS = 10
 
@@ -13,6 +15,10 @@ LOG_SECONDS = 10
 def printable(text: str) -> str:
     """Names and labels come from files, and must not be able to steer the terminal."""
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def row(*cells: str) -> None:
+    print("\t".join(map(printable, cells)), flush=True)
 
 
 def tell(message: str) -> None:

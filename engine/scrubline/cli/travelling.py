@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, row, tell
 from scrubline.domain.captions import counted
 from scrubline.domain.errors import MediaError
 from scrubline.formats.model_file import install_models
@@ -22,7 +22,7 @@ def watch(options: Namespace) -> None:
         )
         if options.failures:
             for file, cause in job.failures().items():
-                print(f"{printable(str(file))}\t{printable(cause)}")
+                row(str(file), cause)
             return
         if options.retry:
             job.forget_failures()

@@ -5,27 +5,23 @@ from __future__ import annotations
 from argparse import Namespace
 
 from scrubline.cli.models import require_torch
-from scrubline.cli.terminal import ProgressLine, printable, tell
+from scrubline.cli.terminal import ProgressLine, printable, row, tell
+from scrubline.cli.times import range_of
 from scrubline.domain.captions import without_repeats
-from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import clock, overlap
 from scrubline.domain.spans import Track
 from scrubline.domain.video_language import Request
-from scrubline.formats.fields import parse_time
 from scrubline.library import Library
 
 
 def caption(options: Namespace) -> None:
-    try:
-        within = (parse_time(options.between[0]), parse_time(options.between[1])) if options.between else None
-    except ValueError as error:
-        raise FormatError(f"--between needs two times: {error}") from None
+    within = range_of(options.between, "--between")
     with Library(options.library) as library:
         if options.by:
             tell(library.caption(options.case, options.by, ProgressLine(), within=within).text)
         spans = library.timeline(options.case).spans(Track.CAPTIONS)
     for span in without_repeats(one for one in spans if not within or overlap(one.range, within)):
-        print(clock(span.start_us), span.origin.kind, printable(span.entry.label), sep="\t")
+        row(clock(span.start_us), span.origin.kind, span.entry.label)
 
 
 def train(options: Namespace) -> None:
