@@ -8,7 +8,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.errors import LibraryError
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.library.library import Library
-from scrubline.media.sample import read_script, write_animation
+from scrubline.media.animation import read_script, write_animation
 from scrubline_resources import ROOT
 
 SAMPLE = ROOT / "sample"
