@@ -74,7 +74,7 @@ def test_the_index_grows_case_by_case_and_proposes_alternatives(taught, tmp_path
     engine = library._search_engine()
     engine.use(open_pack(Role.TEXT), pack)
     library.prepare_search()
-    reranking = engine._reranking
+    reranking = engine.indices.reranking
     before = set(reranking.index.keys)
     library.import_files([write_case(tmp_path / "2.json", "two", steps=labels((0, 60, "port placement")))])
     assert [case.name for case in reranking.unindexed()] == ["two"]

@@ -14,6 +14,7 @@ from scrubline.domain.spans import Entry, Location, Span, Track
 SHORTEST_CLIP_US = 20 * SECOND
 TWIN_TRACKS = (Track.PHASES, Track.STEPS, Track.ACTIONS, Track.SCENES)
 """Those that twins are made from."""
+SUMMARY_SEPARATOR = "; "
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,11 @@ class Twin:
         return times
 
     def text(self, most_actions: int = 8) -> str:
-        """What the text encoder reads: phase, step, and the longest-lasting actions in their order."""
+        """Its summary: phase, step, and the longest-lasting actions in their order."""
         times = self.time_by_entry()
         main = dict(times.most_common(most_actions))
-        return "; ".join(filter(None, [self.phase, self.step, *(entry.text for entry in times if entry in main)]))
+        labels = [self.phase, self.step, *(entry.text for entry in times if entry in main)]
+        return SUMMARY_SEPARATOR.join(filter(None, labels))
 
 
 def build_twins(spans: Sequence[Span], duration_us: int) -> list[Twin]:

@@ -24,9 +24,9 @@ from scrubline.store.audit import NO_CASE, AuditLog
 from scrubline.store.backups import open_database
 from scrubline.store.cases import CaseStore
 from scrubline.store.database import Unreadable
-from scrubline.store.derived import DerivedStore
 from scrubline.store.errors import LibraryDamaged
 from scrubline.store.folder import held
+from scrubline.store.lookup import DerivedStore
 
 AnyPath = str | os.PathLike[str]
 CaseRef = Case | str
@@ -62,7 +62,7 @@ class LibraryCore:
                 with suppress(LibraryError):
                     self._audit.record("found", self._store.cases)
             self._opened = opened.pop_all()
-        self._derived = DerivedStore(self._database)
+        self._derived = DerivedStore(self._database, self._store)
         self._changing = threading.RLock()
         self._last_timeline: tuple[int, Timeline] | None = None
         """With the store's revision when it was read."""

@@ -66,10 +66,9 @@ class Corrections(LibraryCore):
         """What a track says in any case of this one's procedure, folded."""
         packs = self.packs()
         own = find_procedure(self.case(case).procedure, packs).name
-        rows = self._derived.vocabulary(None)
-        return list(
-            dict.fromkeys(e for name, on, e, _ in rows if on == track and find_procedure(name, packs).name == own)
-        )
+        labels = [label for label in self._derived.vocabulary(None) if label.track == track]
+        names = {name for name in {label.procedure for label in labels} if find_procedure(name, packs).name == own}
+        return list(dict.fromkeys(label.entry for label in labels if label.procedure in names))
 
     def add_span(
         self, case: CaseRef, track: Track, start_us: int, end_us: int | None, says: Entry | str, *, by: str = ""

@@ -21,18 +21,18 @@ from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.search.answers import Answer
 from scrubline.search.frames import MOST_MOMENTS, Moment, distinct_moments, frame_note, moment_hit
 from scrubline.store.database import text_key
-from scrubline.store.text_index import VectorIndex
+from scrubline.store.text_index import GroupIndex
 
 CASES_READ_WHOLE = 12
 """With more cases than this in scope, the index chooses which are compared frame by frame."""
-_LOOKS_PER_VIDEO = 24
+LOOKS_PER_VIDEO = 24
 _MOST_PER_CASE = 4
 
 _Read = Callable[[Part], Looks | None]
 
 
 class Likeness(Organising):
-    _looks_index: VectorIndex | None = None
+    _looks_index: GroupIndex | None = None
 
     @cached_property
     def _frame_worker(self) -> Worker:
@@ -96,34 +96,25 @@ class Likeness(Organising):
         """The cases whose typical looks are nearest, and how many cases are not analysed."""
         cache = self.folder / "cache"
         begun = {folder.name for folder in cache.glob("features/*")}
-        keys = {part: _keys(part) for case in scope for part in case.parts if part.content_id in begun}
+        keys = {part: text_key(part.content_id) for case in scope for part in case.parts if part.content_id in begun}
         with self._indexing:
-            index = self._looks_index or VectorIndex(cache / f"looks-{pack.key}.hnsw", pack.width)
+            index = self._looks_index or GroupIndex(cache / f"looks-{pack.key}.hnsw", pack.width, LOOKS_PER_VIDEO)
             self._looks_index = index
-            new = [part for part, own in keys.items() if own[0] not in index.keys]
+            new = [part for part, key in keys.items() if not index.has(key)]
             meter = Meter(report if new else ignore_progress, "Indexing", len(new))
-            try:
-                for done, part in enumerate(new, 1):
-                    if looks := read(part):
-                        typical = looks.typical(_LOOKS_PER_VIDEO)
-                        index.put(keys[part][: len(typical)], typical)
-                    meter.reach(done)
-            finally:
-                index.save()
-            indexed = {part for part, own in keys.items() if own[0] in index.keys}
-            analysed = [case for case in scope if indexed.issuperset(case.parts)]
+            for done, part in enumerate(new, 1):
+                if looks := read(part):
+                    index.add(keys[part], looks.typical(LOOKS_PER_VIDEO))
+                meter.reach(done)
+            index.save()
+            analysed = [case for case in scope if all(part in keys and index.has(keys[part]) for part in case.parts)]
             owners: dict[int, list[Case]] = {}
             for case in analysed:
-                for key in (key for part in case.parts for key in keys[part]):
-                    owners.setdefault(key, []).append(case)
-            nearest = index.nearest(vector, CASES_READ_WHOLE * _LOOKS_PER_VIDEO, owners.keys())
+                for part in case.parts:
+                    owners.setdefault(keys[part], []).append(case)
+            nearest = index.nearest_groups(vector, CASES_READ_WHOLE * LOOKS_PER_VIDEO, owners)
         chosen = {case.id: case for key in nearest for case in owners[key]}
         return list(chosen.values())[:CASES_READ_WHOLE], len(scope) - len(analysed)
-
-
-def _keys(part: Part) -> range:
-    first = text_key(part.content_id) // _LOOKS_PER_VIDEO * _LOOKS_PER_VIDEO
-    return range(first, first + _LOOKS_PER_VIDEO)
 
 
 def _moments(case: Case, vector: Vectors, read: _Read, asked_us: int | None) -> list[Moment] | None:

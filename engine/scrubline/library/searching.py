@@ -61,6 +61,11 @@ class Searching(LibraryCore):
         with suppress(ModelError):
             self._search_engine().warm_up(cancel)
 
+    def index_search(self, report: Report = ignore_progress) -> None:
+        """Only the part of `prepare_search` that is kept on disk, for a process that will not itself be searching."""
+        with suppress(ModelError):
+            self._search_engine().index(report)
+
     def _search_engine(self) -> SearchEngine:
         if not self._engine:
             with self._switching:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.search.grounding import Grounder, Known
 from scrubline.search.scoring import Embed
 from scrubline.search.wording import Wordings
 from scrubline.store.cases import CaseStore
-from scrubline.store.derived import DerivedStore
+from scrubline.store.lookup import DerivedStore
 
 NAMES_A_PROCEDURE = 0.6
 
@@ -34,9 +34,8 @@ class Group:
 class Catalogue:
     def __init__(self, cases: CaseStore, store: DerivedStore, packs: Packs, embed_labels: Embed, embed: Embed) -> None:
         self._cases, self._store, self._packs = cases, store, packs
-        self._grounder = lru_cache(64)(
-            lambda name, known, wording: Grounder(find_procedure(name, self._packs()), dict(known), embed_labels, embed)
-        )
+        self._new_grounder = partial(Grounder, embed_labels=embed_labels, embed=embed)
+        self._grounders: dict[str, tuple[Group, Grounder]] = {}
         self._whole = lru_cache(1)(lambda revision: self._read(None))
 
     def groups(self, case_ids: Collection[str] | None, procedure_words: str) -> list[Group]:
@@ -54,15 +53,18 @@ class Catalogue:
         """It knows the labels of all the procedure's cases, in scope or not."""
         name = group.procedure.name
         whole = self._whole(self._cases.revision).get(name, group)
-        return self._grounder(
-            name, tuple((known, known in whole.guesses) for known in whole.known), repr(whole.procedure)
-        )
+        made_for, grounder = self._grounders.get(name, (None, None))
+        if not grounder or made_for != whole:
+            grounder = self._new_grounder(whole.procedure, {known: known in whole.guesses for known in whole.known})
+        self._grounders[name] = whole, grounder
+        return grounder
 
     def _read(self, case_ids: Collection[str] | None) -> dict[str, Group]:
         groups: dict[str, Group] = {}
+        procedure_of = cache(partial(find_procedure, packs=self._packs()))
         for name, track, entry, guessed in self._store.vocabulary(case_ids):
-            procedure = find_procedure(name, self._packs())
-            group = groups.setdefault(procedure.name, Group(procedure, set(), {}, set()))
+            procedure = procedure_of(name)
+            group = groups.get(procedure.name) or groups.setdefault(procedure.name, Group(procedure, set(), {}, set()))
             group.names.add(name)
             group.known[track, entry] = guessed and group.known.get((track, entry), True)
             if guessed:

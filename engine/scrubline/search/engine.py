@@ -7,10 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,25 +15,21 @@ from scrubline.domain.episodes import Episode
 from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
 from scrubline.domain.plan import Edit, Mention, Plan, Ref, check_question, plain_words
 from scrubline.domain.procedure import find_procedure
-from scrubline.jobs.progress import Meter, Report, ignore_progress
+from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.search.answers import Answer, Hit
-from scrubline.search.catalogue import Catalogue, Packs
+from scrubline.search.catalogue import Packs
 from scrubline.search.dialogue import apply_turn
+from scrubline.search.indices import Indices
 from scrubline.search.language import LIBRARY_WIDE, Language
 from scrubline.search.matching import Match, Matcher
 from scrubline.search.parts import Part, PartKind, plan_parts, quoted
 from scrubline.search.ranking import rank
 from scrubline.search.refinement import MOST_ROUNDS, refine
 from scrubline.search.rereading import is_convincing, second_thought, with_remedy_as_target
-from scrubline.search.similarity import PassageSearch, Scored
+from scrubline.search.similarity import Scored
 from scrubline.store.cases import CaseStore
-from scrubline.store.database import text_key
-from scrubline.store.derived import DerivedStore
-from scrubline.store.text_index import TextIndex, Vectors
-
-if TYPE_CHECKING:  # Only a library that has a reranker pays for importing it.
-    from scrubline.search.reranking import Reranking
+from scrubline.store.lookup import DerivedStore
 
 OTHER_PROCEDURE = 0.08
 """Across the library, a procedure counts if the words fit it within this of the procedure that they fit best."""
@@ -83,68 +76,31 @@ class SearchEngine:
     ) -> None:
         self.cases, self.store, self.language = cases, store, Language()
         self._packs, self._cache, self._turn, self._closed = packs, cache, threading.Lock(), False
-        self._indices: list[TextIndex] = []
-        self._reranker: ModelPack | None = None
-        self._reranking: Reranking | None = None
-        self.use(text or open_pack(Role.TEXT), reranker)
+        self._switch(text or open_pack(Role.TEXT), reranker)
 
     def use(self, text: ModelPack, reranker: ModelPack | None) -> None:
         """Switch models between searches. `warm_up` builds the indices that they lack."""
         with self._turn:
-            if (text, reranker) == (self.language.text, self._reranker):
-                return
-            reranking = None
-            if reranker:  # First, because a reranker that is refused must change nothing.
-                from scrubline.search.reranking import Reranking
-
-                reranking = Reranking(reranker, text, self.cases, self.store, self._cache, self._embed_kept)
-            self._save()
-            self._reranker, self._reranking = reranker, reranking
-            if text != self.language.text:
-                self._use_text(text)
-
-    def _save(self) -> None:
-        for index in (*self._indices, *([self._reranking.index] if self._reranking else [])):
-            index.save()
-
-    def _use_text(self, text: ModelPack) -> None:
-        self.language.text = text
-        labels, passages = self._indices = [
-            TextIndex(self._cache / f"{name}-{text.key}.hnsw", text.width, self.language.embed)
-            for name in ("labels", "passages")
-        ]
-        self._passages = PassageSearch(self.store, passages)
-        self._embed_all = lru_cache(256)(self.language.embed)
-        self._catalogue = Catalogue(self.cases, self.store, self._packs, labels.vectors, self._embed)
-        self._indexed_at = -1
+            if (text, reranker) != self.indices.models:
+                self.indices.save()
+                self._switch(text, reranker)
 
     def warm_up(self, cancel: threading.Event | None) -> None:
-        """Load the models and index what is new, a little at a time so that a question can come in between."""
+        """Load the models and index what is new."""
         with self._watched(Watch(cancel=cancel)):
             self.language.embed([LIBRARY_WIDE])
             self.language.plan(LIBRARY_WIDE, LIBRARY_WIDE)
-            groups, batches = self._catalogue.groups(None, ""), self._passages.unindexed()
-        for group in groups:
-            with self._watched(Watch(cancel=cancel)):
-                self._catalogue.grounder(group)
-        for batch in batches:
-            with self._watched(Watch(cancel=cancel)):
-                self._passages.index(batch)
-            time.sleep(0.001)  # A lock is not fair: without this, the thread that let it go takes it again.
-        with self._watched(Watch(cancel=cancel)):
-            cases = self._reranking.unindexed() if self._reranking else []
-        for case in cases:
-            with self._watched(Watch(cancel=cancel)):
-                if self._reranking:
-                    self._reranking.add(case)
-            time.sleep(0.001)
+        self._between_questions(Indices.warm_up, cancel)
+
+    def index(self, report: Report) -> None:
+        self._between_questions(lambda indices: indices.build(report), None)
 
     def close(self) -> None:
         self._closed = True
         self.language.close()
         with self._turn:
             self.language.close()
-            self._save()
+            self.indices.save()
 
     def imagine(self, turn: str, scope: Scope, context: Context, watch: Watch) -> Context:
         if not turn.strip():
@@ -156,7 +112,7 @@ class SearchEngine:
             except (ModelError, FormatError) as error:
                 step = Plan(target=Ref((Mention(plain_words(turn)),)))
                 note = f"Searched by similarity alone, without order or follow-ups, because {error}."
-            plan = apply_turn(context.plan, step, context.last_answer, self._embed)
+            plan = apply_turn(context.plan, step, context.last_answer, self.indices.embed)
         turns = (turn,) if step.edit in (Edit.NEW, Edit.NONE) else (*context.turns, turn)
         if context.plan and step.edit in (Edit.NARROW, Edit.REPLACE):
             return Context(plan, f"{context.topic} {turn}", rejected=context.rejected, note=note, turns=turns)
@@ -175,7 +131,7 @@ class SearchEngine:
                 if others and not other.hits[0].alternative:
                     plan, answer, matches = plainer, other, others
             rounds = 0 if context.note else rounds
-            if watch.first and (rounds or self._reranking):
+            if watch.first and (rounds or self.indices.reranking):
                 watch.first(answer)
             for _ in range(rounds):
                 try:
@@ -212,38 +168,34 @@ class SearchEngine:
             self.language.cancel = watch.cancel
             yield
 
-    def _embed(self, texts: Sequence[str]) -> Vectors:
-        return self._embed_all(tuple(texts))
+    def _switch(self, text: ModelPack, reranker: ModelPack | None) -> None:
+        # In this order, because a reranker that is refused must change nothing.
+        self.indices = Indices(self.cases, self.store, self._packs, self._cache, text, reranker, self.language.embed)
+        self.language.text = text
 
-    def _embed_kept(self, texts: Sequence[str]) -> Vectors:
-        """Labels and passages, each from the index that holds its like."""
-        labels, passages = self._indices
-        known = np.array([text_key(text) in passages.keys for text in texts], bool)
-        found = [index.vectors([*compress(texts, own)]) for index, own in ((labels, ~known), (passages, known))]
-        return np.vstack(found)[np.argsort(np.argsort(known, kind="stable"))]
+    def _between_questions(self, work: Callable[[Indices], Iterator[None]], cancel: threading.Event | None) -> None:
+        indices, steps = None, iter(list[None]())
+        while True:
+            with self._watched(Watch(cancel=cancel)):
+                if indices is not self.indices:
+                    indices, steps = self.indices, work(self.indices)
+                if next(steps, True):
+                    return
+            time.sleep(0.001)  # A lock is not fair: without this, the thread that let it go takes it again.
 
     def _rerank(
         self, plan: Plan, context: Context, scope: Scope, answer: Answer, matches: list[Match]
     ) -> tuple[Answer, list[Match]]:
-        if not self._reranking:
+        if not (reranking := self.indices.reranking):
             return answer, matches
-        turns = np.vstack([self._embed([text]) for text in (*context.turns, " ".join(context.turns))])
-        hits, matches = self._reranking.rerank(plan, turns, scope, answer.hits, matches, context.rejected)
+        turns = np.vstack([self.indices.embed([text]) for text in (*context.turns, " ".join(context.turns))])
+        hits, matches = reranking.rerank(plan, turns, scope, answer.hits, matches, context.rejected)
         parts = plan_parts(plan, matches[0].names) if matches else answer.parts
         return replace(answer, parts=parts, hits=tuple(hits)), matches
 
     def _similar(self, topic: str, scope: Scope, report: Report) -> list[Scored]:
-        vector = self._embed([topic])[0]
-        if scope is not None:
-            return self._passages.in_cases(vector, scope)
-        if self._indexed_at != (revision := self.cases.revision):
-            batches = self._passages.unindexed()
-            meter = Meter(report if len(batches) > 1 else ignore_progress, "Indexing", len(batches))
-            for done, batch in enumerate(batches, 1):
-                self._passages.index(batch)
-                meter.reach(done)
-            self._indexed_at = revision
-        return self._passages.in_library(vector)
+        vector, passages = self.indices.embed([topic])[0], self.indices.passages
+        return passages.in_library(vector, report) if scope is None else passages.in_cases(vector, scope)
 
     def _answer(
         self, plan: Plan, context: Context, scope: Scope, passages: list[Scored], matchers: list[Matcher]
@@ -268,9 +220,10 @@ class SearchEngine:
         return plan
 
     def _matchers(self, plan: Plan, scope: Scope) -> list[Matcher]:
-        groups = [] if plan.edit == Edit.NONE else self._catalogue.groups(scope, plan.procedure_words)
+        catalogue = self.indices.catalogue
+        groups = [] if plan.edit == Edit.NONE else catalogue.groups(scope, plan.procedure_words)
         return [
-            Matcher(self.store, self.cases.cases, self._catalogue.grounder(one), one.names, scope, one.known)
+            Matcher(self.store, self.cases.cases, catalogue.grounder(one), one.names, scope, one.known)
             for one in groups
         ]
 

@@ -6,17 +6,17 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby, product
+from itertools import product
 
 from scrubline.domain.case import Case
-from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.plan import CAUSAL, EXCLUSIONS, Link, Mention, Plan, Ref, Relation, Selector
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.execution import Result, execute
 from scrubline.search.grounding import GIVE_WAY, Grounder, Grounding, Known, Reading
 from scrubline.search.relate import FLICKER_US, Found
-from scrubline.store.derived import DerivedStore
+from scrubline.store.lookup import DerivedStore
+from scrubline.store.timings import Episodes
 
 MOST_COMBINATIONS = 10
 ENOUGH = 100
@@ -32,8 +32,7 @@ ANCHOR_LEEWAY = 0.08
 
 _FINEST_FIRST = (Track.ACTIONS, Track.STEPS, Track.PHASES, Track.EVENTS)
 _ADJACENT = {Relation.PREVIOUS, Relation.NEXT, *CAUSAL}
-
-ByCase = dict[str, list[Episode]]
+_FIRST_PAGE = 16
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,6 @@ class Matcher:
         self.procedure, self._cases = grounder.procedure, cases
         self.ground = cache(lambda mentions, leeway=0: grounder.ground(mentions, in_scope, leeway))
         self._named_by = grounder.named_by
-        self._episodes = cache(self._read_episodes)
 
     def matches(self, plan: Plan) -> list[Match]:
         asks_nothing = not (plan.target.mentions or plan.target.selector or plan.links)
@@ -151,31 +149,46 @@ class Matcher:
         stepwise = any(link.relation in _ADJACENT for link in plan.links)
         varied = len({entry.action for entry in target.entries}) > 1
         apart = not plan.target.mentions or (stepwise and varied) or _has_several_targets(target)
-        by_case = [self._episodes(one.track, one.entries, _has_several_targets(one)) if one else {} for one in anchors]
+        case_ids = self._candidates(plan, target, anchors)
         compares = plan.target.selector in (Selector.LONGEST, Selector.SHORTEST)
+        if compares and not plan.links and len(case_ids) > 2 * ENOUGH:
+            longest = plan.target.selector == Selector.LONGEST
+            case_ids = self._episodes(target, case_ids, apart).by_length(longest=longest)[: 2 * ENOUGH]
         count = 0
-        for case_id, episodes in self._episodes(target.track, target.entries, apart).items():
-            if case_id not in self._cases:  # It was added after this search began.
-                continue
-            own = [one.get(case_id, []) for one in by_case]
-            for result in execute(plan, self._cases[case_id], self.procedure, episodes, own):
-                if result.selected or len(self._case_ids or ()) == 1:
-                    count += 1
-                    yield result
-            if count >= ENOUGH and not compares:
-                return
+        for page in _pages(case_ids):
+            by_case = [self._episodes(one, page, _has_several_targets(one)) if one else None for one in anchors]
+            for case_id, episodes in self._episodes(target, page, apart).items():
+                own = [one.get(case_id, []) if one else [] for one in by_case]
+                for result in execute(plan, self._cases[case_id], self.procedure, episodes, own):
+                    if result.selected or len(self._case_ids or ()) == 1:
+                        count += 1
+                        yield result
+                if count >= ENOUGH and not compares:
+                    return
 
-    def _read_episodes(self, track: Track, entries: frozenset[Entry], apart: bool) -> ByCase:
-        is_action = track == Track.ACTIONS
-        episodes = self._store.episodes(
-            track,
-            entries,
-            self._procedures,
-            self._case_ids,
-            FLICKER_US if is_action else SECOND,
-            apart=apart or not is_action,
-        )
-        return {case_id: list(own) for case_id, own in groupby(episodes, lambda episode: episode.case_id)}
+    def _candidates(self, plan: Plan, target: Reading, anchors: Sequence[Reading | None]) -> list[str]:
+        """The cases that hold the target, and each anchor that it is to be related to."""
+        case_ids = self._store.holders(target.track, target.entries, self._procedures, self._case_ids)
+        refs = [(link.relation, ref) for link in plan.links for ref in link.anchors]
+        for (relation, ref), anchor in zip(refs, anchors, strict=True):
+            if relation not in EXCLUSIONS and ref.pinned:
+                case_ids &= {ref.pinned.case_id}
+            elif relation not in EXCLUSIONS and anchor:
+                case_ids = self._store.holders(anchor.track, anchor.entries, self._procedures, case_ids)
+        return sorted(case_id for case_id in case_ids if case_id in self._cases)  # One may be newer than this search.
+
+    def _episodes(self, reading: Reading, case_ids: Sequence[str], apart: bool) -> Episodes:
+        is_action = reading.track == Track.ACTIONS
+        gap_us = FLICKER_US if is_action else SECOND
+        return self._store.episodes_in(reading.track, reading.entries, case_ids, gap_us, apart=apart or not is_action)
+
+
+def _pages(case_ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Ever longer, since most questions have enough results after a few cases, and some need them all."""
+    start, size = 0, _FIRST_PAGE
+    while page := case_ids[start : start + size]:
+        yield page
+        start, size = start + size, 2 * size
 
 
 def _excludes(link: Link) -> bool:

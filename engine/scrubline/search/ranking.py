@@ -5,7 +5,10 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
+from heapq import merge
 
+from scrubline.domain.annotation import Moment
 from scrubline.domain.captions import describe
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import SECOND, overlap
@@ -58,16 +61,19 @@ def rank(
         return -match.score, ENTRY_WEIGHT * match.behind - TWIN_WEIGHT * max(around, default=0) - LENGTH_WEIGHT * length
 
     ranked = sorted((match for match in matches if match.found.episode.case_id in cases), key=order)
-    found: list[tuple[Hit, Match | None]] = [
-        (_hit(match, ranked[0], cases, packs), match) for match in ranked[: 5 * MOST_HITS]
-    ]
+    procedure_of = cache(partial(find_procedure, packs=packs))
+
+    def matched(match: Match) -> tuple[Hit, Match | None]:
+        case = cases[match.found.episode.case_id]
+        return _hit(match, ranked[0], case, procedure_of(case.procedure)), match
 
     least = LEAST_FOR_OFF_TOPIC if plan.edit == Edit.NONE else LEAST_FOR_TEXT
     written, spoken = ([one for one in passages if one[0].kind == kind] for kind in _TEXT_KINDS)
     similar = [(passage, fit) for passage, fit in (*written, *spoken_passages(question, spoken)) if fit >= least]
     if not grounded and plan.edit != Edit.NONE and not plan.links:
         similar += [(twin, fit) for own in twins.values() for twin, fit in own if fit >= LEAST_FOR_TWIN]
-    for passage, fit in similar:
+    found: list[tuple[Hit, Match | None]] = []
+    for passage, fit in sorted(similar, key=lambda scored: -scored[1]):
         if case := cases.get(passage.case_id):
             loose = passage.kind == PassageKind.TWIN or bool(ranked and ranked[0].score > fit)
             hit = Hit(
@@ -75,22 +81,29 @@ def rank(
             )
             found.append((hit, None))
 
-    found.sort(key=lambda pair: -pair[0].score)
     hits: list[Hit] = []
     behind: list[Match | None] = []
-    for hit, match in found:
-        if len(hits) < MOST_HITS and not any(hit.moment.is_same(other.moment) for other in (*rejected, *hits)):
+    taken: dict[str, list[Moment]] = defaultdict(list)
+    for hit in rejected:
+        taken[hit.case_id].append(hit.moment)
+    for hit, match in merge(map(matched, ranked[: 5 * MOST_HITS]), found, key=lambda pair: -pair[0].score):
+        if not any(map(hit.moment.is_same, taken[hit.case_id])):
+            taken[hit.case_id].append(hit.moment)
             hits.append(hit)
             behind.append(match)
+            if len(hits) == MOST_HITS:
+                break
     return hits, [match for match in behind if match and behind[0]]
 
 
-def _hit(match: Match, best: Match, cases: Mapping[str, Case], packs: Sequence[Procedure]) -> Hit:
+def is_alternative(match: Match, best: Match) -> bool:
+    return not match.selected or match.fit < LOOSE or match.names != best.names
+
+
+def _hit(match: Match, best: Match, case: Case, procedure: Procedure) -> Hit:
     episode, anchors, _ = match.found
-    case = cases[episode.case_id]
-    title = describe(episode.entry, find_procedure(case.procedure, packs))
+    title = describe(episode.entry, procedure)
     if match.is_gap:
         title = f"between {' and '.join(anchor.entry.text for anchor in anchors)}" if anchors else "the whole case"
     origin = min((one.origin for one in (episode, *anchors)), key=lambda kind: kind.rank)
-    alternative = not match.selected or match.fit < LOOSE or match.names != best.names
-    return Hit(case.id, case.name, *episode.range, title, origin, match.score, anchors, alternative)
+    return Hit(case.id, case.name, *episode.range, title, origin, match.score, anchors, is_alternative(match, best))

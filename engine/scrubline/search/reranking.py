@@ -22,13 +22,13 @@ from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.models.reranker import load_reranker, shares_of
 from scrubline.search.answers import Hit
 from scrubline.search.matching import Match
-from scrubline.search.ranking import LOOSE, MOST_HITS
+from scrubline.search.ranking import MOST_HITS, is_alternative
 from scrubline.search.scoring import Embed
 from scrubline.search.storyboard import Shot, Storyboard, read_pictures
 from scrubline.store.cases import CaseStore
 from scrubline.store.database import text_key
-from scrubline.store.derived import DerivedStore
-from scrubline.store.text_index import VectorIndex, Vectors
+from scrubline.store.lookup import DerivedStore
+from scrubline.store.text_index import GroupIndex, Vectors
 
 MOST_CASES = 4
 """A question reads no more, which bounds its cost in a library of any size."""
@@ -56,31 +56,32 @@ class Reranking:
         if self._frames and self._frames.key != self._model.config.frames_key:
             raise ModelError("the reranker was trained on another frame encoder; train it again")
         self._cases, self._store, self._features, self._embed = cases, store, cache / "features", embed
-        self.index = VectorIndex(cache / f"moments-{pack.key}.hnsw", self._model.config.width)
+        self.index = GroupIndex(cache / f"moments-{pack.key}.hnsw", self._model.config.width, INDEXED)
         self._kept = lru_cache(_KEPT)(lambda case, revision: self._read(case))
-        self._keys: dict[str, range] = {}
-        self._listed_at = -1
+        self._keys: dict[str, int] = {}
+        self._listed_at: int | None = None
 
     def unindexed(self) -> list[Case]:
-        """A case's keys come from its passages and its video, so an edit that changes them gives it new ones."""
+        """A case's key comes from its passages and its video, so an edit that changes them gives it a new one."""
+        revision, changed = self._cases.changed_since(self._listed_at)
         cases = self._cases.cases
-        if self._listed_at != (revision := self._cases.revision):
-            ids, self._keys = list(cases), {id_: _keys(case, []) for id_, case in cases.items() if self._frames}
-            for start in range(0, len(ids), _BATCH):
-                passages = self._store.passages_of(ids[start : start + _BATCH])
-                for case_id, own in groupby(passages, lambda passage: passage.case_id):
-                    self._keys[case_id] = _keys(cases[case_id], list(own))
-            self._listed_at = revision
-        return [cases[id_] for id_, keys in self._keys.items() if id_ in cases and keys[0] not in self.index.keys]
+        ids = [id_ for id_ in cases if changed is None or id_ in changed]
+        self._keys = {id_: self._keys[id_] for id_ in self._keys.keys() & cases.keys() - set(ids)}
+        self._keys |= {id_: _key(cases[id_], []) for id_ in ids if self._frames}
+        for start in range(0, len(ids), _BATCH):
+            passages = self._store.passages_of(ids[start : start + _BATCH])
+            for case_id, own in groupby(passages, lambda passage: passage.case_id):
+                self._keys[case_id] = _key(cases[case_id], list(own))
+        self._listed_at = revision
+        return [case for id_, case in cases.items() if id_ in self._keys and not self.index.has(self._keys[id_])]
 
     def add(self, case: Case) -> None:
-        if keys := self._keys.get(case.id):
+        if (key := self._keys.get(case.id)) and not self.index.has(key):
             read = self._read(case)
             titled: dict[str, Shot] = {}
             for shot in read.board.shots:
                 titled.setdefault(shot.title, shot)
-            shots = list(titled.values())[:INDEXED]
-            self.index.put(keys[: len(shots)], self._vectors(read, shots))
+            self.index.add(key, self._vectors(read, list(titled.values())[:INDEXED]))
 
     def rerank(
         self,
@@ -104,10 +105,8 @@ class Reranking:
             # A question does not wait for the rest, which are left to the engine's warm-up.
             for case in self.unindexed()[:MOST_CASES]:
                 self.add(case)
-            owners = {own[0]: id_ for id_ in scope or self._keys if (own := self._keys.get(id_))}
-            among = None if scope is None else {key for first in owners for key in range(first, first + INDEXED)}
-            nearest = (key - key % INDEXED for key in self.index.nearest(question, MOST_HITS, among))
-            scope = [owners[first] for first in dict.fromkeys(nearest) if first in owners]
+            owners = {self._keys[id_]: id_ for id_ in scope or self._keys if id_ in self._keys}
+            scope = [owners[key] for key in self.index.nearest_groups(question, MOST_HITS, owners)]
         found = [
             (float(cosine), shot, read.board.case)
             for read in self._read_some(scope).values()
@@ -169,7 +168,8 @@ def reordered(
         for row in reversed(range(len(hits))):
             waiting[readings[row]].append(row)
         order = [waiting[readings[row]].pop() for row in order]
-    if not hits[0].alternative and not _can_lead(*pairs[order[0]]):
+    hit, match = pairs[order[0]]
+    if not hits[0].alternative and (is_alternative(match, match) if match else hit.alternative):
         order.sort(key=lambda row: row != 0)
 
     lead, before = pairs[order[0]][1], pairs[0][1]
@@ -177,17 +177,11 @@ def reordered(
     for row, score in zip(order, scores, strict=True):
         hit, match = pairs[row]
         if match and lead and before and lead.names != before.names:
-            hit = replace(hit, alternative=match.names != lead.names or not _can_lead(hit, match))
+            hit = replace(hit, alternative=is_alternative(match, lead))
         result.append(replace(hit, score=score))
     return result, [match for row in order if (match := pairs[row][1]) and lead]
 
 
-def _can_lead(hit: Hit, match: Match | None) -> bool:
-    """It would be no alternative if its reading came first."""
-    return match.selected and match.fit >= LOOSE if match else not hit.alternative
-
-
-def _keys(case: Case, passages: Sequence[Passage]) -> range:
+def _key(case: Case, passages: Sequence[Passage]) -> int:
     seen = case.id, case.analysis, [part.content_id for part in case.parts]
-    first = text_key(repr((seen, [(one.start_us, one.end_us, one.text) for one in passages]))) // INDEXED * INDEXED
-    return range(first, first + INDEXED)
+    return text_key(repr((seen, [(one.start_us, one.end_us, one.text) for one in passages])))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
@@ -21,6 +21,7 @@ from scrubline.store.database import Database, Row, among
 from scrubline.store.layers import LayerStore
 
 UNDO_DEPTH = 50
+_REVISIONS_KEPT = 200
 
 T = TypeVar("T")
 _CASE = TypeAdapter(Case)
@@ -57,6 +58,8 @@ class CaseStore:
         self._layers = LayerStore(database)
         self.revision = 0
         """Rises with every change to cases, so that readers know when what they hold is stale."""
+        self._changed_in: dict[int, Set[str]] = {}
+        """The cases that each recent revision changed, where that is all that it did."""
         self.cases = self._load(_CASES, _CASE)
         """By id, oldest first. Replaced whole on a change, so any thread may read it."""
         self.collections = self._load(_COLLECTIONS, _COLLECTION)
@@ -67,6 +70,13 @@ class CaseStore:
         self._layers = LayerStore(self._database)
         self.collections, self.cases = self._load(_COLLECTIONS, _COLLECTION), self._load(_CASES, _CASE)
         self.revision += 1
+
+    def changed_since(self, revision: int | None) -> tuple[int, set[str] | None]:
+        """The present revision, and the cases added, changed or removed since that one: None if it may be any."""
+        now, recent = self.revision, self._changed_in
+        if revision is None or any(one not in recent for one in range(revision + 1, now + 1)):
+            return now, None
+        return now, set[str]().union(*(recent[one] for one in range(revision + 1, now + 1)))
 
     def layers(self, case_id: str) -> list[Layer]:
         return list(self._layers_by_id(case_id).values())
@@ -121,7 +131,7 @@ class CaseStore:
                     sql = "UPDATE undo SET record = ? WHERE change_id = ? AND id = ?"
                     query(sql, _CASE.dump_json(case).decode(), change_id, case.id)
         self.cases = self.cases | changed
-        self.revision += 1
+        self._revise(set(changed))
         return list(changed.values())
 
     def last_change(self) -> str | None:
@@ -211,7 +221,12 @@ class CaseStore:
     def _publish(self, case_rows: _Rows, collection_rows: _Rows) -> None:
         self.collections = self._updated(_COLLECTIONS, _COLLECTION, self.collections, collection_rows)
         self.cases = self._updated(_CASES, _CASE, self.cases, case_rows)
-        self.revision += bool(case_rows)
+        if case_rows:
+            self._revise(set(case_rows))
+
+    def _revise(self, case_ids: Set[str]) -> None:
+        self._changed_in = dict([*self._changed_in.items(), (self.revision + 1, case_ids)][-_REVISIONS_KEPT:])
+        self.revision += 1
 
     def _updated(self, table: _Table, adapter: TypeAdapter[T], held: dict[str, T], rows: _Rows) -> dict[str, T]:
         found = held | {key: adapter.validate_json(row[table.record]) for key, row in rows.items() if row}

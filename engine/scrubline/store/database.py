@@ -28,6 +28,7 @@ _SETTINGS: dict[str, Any] = {
     "memory_limit": "1GB",
     "storage_compatibility_version": "v1.4.0",
 }
+_FAILURES = (duckdb.IOException, duckdb.FatalException, duckdb.InternalException, duckdb.SerializationException)
 _NOT_DAMAGE = re.compile(
     "No space|not enough space|quota|File too large|denied|not permitted|Read-only|set lock|another process"
     "|Too many open|Out of Memory|newer version",
@@ -65,16 +66,13 @@ class Database:
             self._connection.close()
 
     def query(self, sql: str, *parameters: object) -> list[Row]:
-        with self._turn:
-            try:
-                return self._connection.execute(sql, parameters).fetchall()
-            except (
-                duckdb.IOException,
-                duckdb.FatalException,
-                duckdb.InternalException,
-                duckdb.SerializationException,
-            ) as error:
-                raise self._failure(error, "cannot be used") from error
+        with self._reading():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def columns(self, sql: str, *parameters: object) -> list[Any]:
+        """As `query`, but a NumPy array for each column."""
+        with self._reading():
+            return list(self._connection.execute(sql, parameters).fetchnumpy().values())
 
     def tables(self) -> list[str]:
         sql = "SELECT table_name FROM duckdb_tables() WHERE database_name = current_database()"
@@ -173,6 +171,14 @@ class Database:
                     self.query(migration)
                     self.query("INSERT INTO migrations VALUES (?)", number)
             self.version = len(MIGRATIONS)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with self._turn:
+            try:
+                yield
+            except _FAILURES as error:
+                raise self._failure(error, "cannot be used") from error
 
     def _connect(self, *, read_only: bool = False) -> duckdb.DuckDBPyConnection:
         try:

@@ -1,15 +1,14 @@
-"""The tables that search reads, all derived from the cases' layers: how they are written and queried."""
+"""The tables that search reads, and how they are derived from the cases' layers."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 
 from pydantic import TypeAdapter
 
 from scrubline.domain.case import Case
-from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import hull, overlap
 from scrubline.domain.passages import Passage, PassageKind, text_passages, twin_passages
 from scrubline.domain.spans import (
@@ -31,7 +30,6 @@ from scrubline.store.database import Database, Row, among, text_key
 
 TABLES = ("shown", "vocabulary", "twins", "passages")
 _TWIN, _INTERVAL = TypeAdapter(Twin), TypeAdapter(Interval)
-_KINDS = list(OriginKind)
 
 
 def rewrite(database: Database, case_ids: Sequence[str], contents: Sequence[tuple[Case, Sequence[Layer]]]) -> None:
@@ -122,85 +120,3 @@ def _passage_rows(passages: Sequence[Passage]) -> list[Row]:
 @cache
 def entry_key(entry: Entry) -> int:
     return text_key("\n".join(entry.folded()))
-
-
-class DerivedStore:
-    """Where a method takes `case_ids`, None means every case."""
-
-    def __init__(self, database: Database) -> None:
-        self._query = database.query
-
-    def twins(self, case_id: str) -> list[Twin]:
-        rows = self._query("SELECT twin FROM twins WHERE case_id = ? ORDER BY start_us", case_id)
-        return [_TWIN.validate_json(row[0]) for row in rows]
-
-    def vocabulary(self, case_ids: Collection[str] | None) -> list[tuple[str, Track, Entry, bool]]:
-        """The distinct procedure, track and entry of the spans on show, folded, and whether a model said so."""
-        in_cases, ids = ("", []) if case_ids is None else (f"WHERE {among('case_id')}", [json.dumps(list(case_ids))])
-        columns = "procedure, track, label, subject, action, object"
-        rows = self._query(f"SELECT DISTINCT {columns}, guessed FROM vocabulary {in_cases} ORDER BY ALL", *ids)
-        return [(row[0], Track(row[1]), Entry(*row[2:6]), row[6]) for row in rows]
-
-    def episodes(
-        self,
-        track: Track,
-        entries: Collection[Entry],
-        procedures: Collection[str],
-        case_ids: Collection[str] | None,
-        gap_us: int,
-        *,
-        apart: bool,
-    ) -> list[Episode]:
-        """Every span that bears one of `entries`, merged across gaps of up to `gap_us`, in time order in each case.
-
-        With `apart`, only spans of the same entry merge.
-        """
-        by_key = {entry_key(entry): entry for entry in entries}
-        group = "case_id, entry_key" if apart else "case_id"
-        in_cases = "" if case_ids is None else f"AND {among('case_id')}"
-        rows = self._query(
-            f"""
-            WITH bearing AS (
-                SELECT *, max(end_us) OVER (
-                    PARTITION BY {group} ORDER BY start_us, end_us ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
-                ) AS reached
-                FROM shown
-                WHERE track = ? AND {among("entry_key", "BIGINT")} AND {among("procedure")} {in_cases}
-            ), numbered AS (
-                SELECT *, count(*) FILTER (start_us - reached > {gap_us:d}) OVER (
-                    PARTITION BY {group} ORDER BY start_us, end_us
-                ) AS episode
-                FROM bearing
-            )
-            SELECT case_id, min(start_us), max(end_us), arg_max(entry_key, end_us - start_us), min(origin_rank)
-            FROM numbered GROUP BY {group}, episode ORDER BY ALL
-            """,
-            track,
-            *(json.dumps(list(values)) for values in (by_key, procedures, case_ids) if values is not None),
-        )
-        return [Episode(case, track, start, end, by_key[key], _KINDS[rank]) for case, start, end, key, rank in rows]
-
-    def passage_keys(self) -> set[int]:
-        return {row[0] for row in self._query("SELECT DISTINCT text_key FROM passages")}
-
-    def passage_texts(self, keys: Collection[int]) -> list[str]:
-        sql = f"SELECT DISTINCT text FROM passages WHERE {among('text_key', 'BIGINT')}"
-        return [row[0] for row in self._query(sql, json.dumps(list(keys)))]
-
-    def passages_of(self, case_ids: Collection[str]) -> list[Passage]:
-        sql = f"FROM passages WHERE {among('case_id')} ORDER BY case_id, start_us, end_us"
-        rows = self._query(sql, json.dumps(list(case_ids)))
-        return [Passage(row[0], PassageKind(row[1]), row[2], row[3], row[4], OriginKind(row[5])) for row in rows]
-
-    def cases_with(self, keys: Sequence[int], most: int) -> list[str]:
-        """The cases that hold the earliest of these passages."""
-        rows = self._query(
-            """
-            SELECT case_id FROM passages
-            JOIN unnest(from_json(?, '["BIGINT"]')) WITH ORDINALITY AS wanted(text_key, position) USING (text_key)
-            GROUP BY case_id ORDER BY min(position), case_id LIMIT ?
-            """,
-            json.dumps(keys),
-            most,
-        )
-        return [row[0] for row in rows]

@@ -1,9 +1,12 @@
-"""hnswlib indices of embedded texts and pictures. Each is a cache: a missing or damaged file is simply built again."""
+"""hnswlib indices of embedded texts and pictures. Each is a cache: a missing or damaged file is simply built again.
+
+hnswlib can only write a whole index. So new vectors are appended to a log beside it, until there are enough of them.
+"""
 
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Collection, Sequence, Set
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
@@ -18,6 +21,8 @@ Vectors = NDArray[np.float32]
 
 _FEW = 2000
 """Among this many keys, comparing with each is faster than a filtered walk of the graph."""
+MOST_LOGGED = 500
+"""Putting so many into the graph again, at each opening, takes about a third of a second."""
 
 
 def is_whole(path: Path) -> bool:
@@ -38,7 +43,8 @@ class VectorIndex:
     """`path` must name the encoder, because hnswlib loads another encoder's vectors without complaint."""
 
     def __init__(self, path: Path, width: int) -> None:
-        self._path = path
+        self.width, self._path, self._log = width, path, path.with_suffix(".log")
+        self._record = np.dtype([("key", "<u8"), ("vector", "<f4", width), ("checksum", "<u4")])
         self._index = hnswlib.Index("ip", width)
         try:
             if not is_whole(path):  # hnswlib follows a damaged file's links wherever they lead.
@@ -49,16 +55,22 @@ class VectorIndex:
             self._index.init_index(1024, M=16, ef_construction=200)
         self.keys: set[int] = set(self._index.get_ids_list())
         self._saved_count = len(self.keys)
+        with suppress(OSError):
+            self._read_log()
 
     def put(self, keys: Sequence[int], vectors: Vectors) -> None:
-        if (needed := len(self.keys) + len(keys)) > self._index.get_max_elements():
-            self._index.resize_index(2 * needed)
-        self._index.add_items(vectors, np.array(keys, np.uint64), num_threads=1)
-        self.keys.update(keys)
+        self._insert(keys, vectors)
+        records = np.zeros(len(keys), self._record)
+        records["key"], records["vector"] = keys, vectors
+        records["checksum"] = _checksums(records)
+        with suppress(OSError):
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._log.open("ab") as log:
+                log.write(records.tobytes())
 
     def get(self, keys: Sequence[int]) -> Vectors:
         found = self._index.get_items(np.array(keys, np.uint64)) if keys else []
-        return np.asarray(found, np.float32).reshape(len(keys), self._index.dim)
+        return np.asarray(found, np.float32).reshape(len(keys), self.width)
 
     def nearest(self, vector: Vectors, count: int, among: Set[int] | None = None) -> list[int]:
         """Keys, nearest first."""
@@ -73,16 +85,61 @@ class VectorIndex:
         return [keys[n] for n in np.argsort(-(self.get(keys) @ vector))[:count]]
 
     def save(self) -> None:
-        if len(self.keys) == self._saved_count:
+        """Write the whole index, if the log has grown long or there is none yet."""
+        if len(self.keys) - self._saved_count < (MOST_LOGGED if self._saved_count else 1):
             return
         partial = self._path.with_suffix(".partial")
         with suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
             self._index.save_index(str(partial))
             if partial.stat().st_size == self._index.index_file_size():  # A failed save raises nothing.
                 self._path.with_suffix(".sum").write_bytes(_checksum(partial))
                 partial.replace(self._path)
                 self._saved_count = len(self.keys)
+                self._log.unlink()
+
+    def _insert(self, keys: Sequence[int], vectors: Vectors) -> None:
+        if (needed := len(self.keys) + len(keys)) > self._index.get_max_elements():
+            self._index.resize_index(needed + needed // 4)
+        self._index.add_items(vectors, np.array(keys, np.uint64), num_threads=1)
+        self.keys.update(keys)
+
+    def _read_log(self) -> None:
+        """Up to the first record that is damaged or cut short, where the next is then written."""
+        with self._log.open("r+b") as log:
+            written = log.read()
+            records = np.frombuffer(written, self._record, len(written) // self._record.itemsize)
+            records = records[np.logical_and.accumulate(records["checksum"] == _checksums(records))]
+            log.truncate(records.nbytes)
+        if len(records := records[[key not in self.keys for key in records["key"].tolist()]]):
+            self._insert(records["key"].tolist(), records["vector"])
+
+
+def _checksums(records: NDArray[np.void]) -> list[int]:
+    return [zlib.crc32(record.tobytes()[:-4]) for record in records]
+
+
+class GroupIndex(VectorIndex):
+    """Up to `size` vectors for each thing, which is known by a `text_key`."""
+
+    def __init__(self, path: Path, width: int, size: int) -> None:
+        super().__init__(path, width)
+        self.size = size
+
+    def has(self, group: int) -> bool:
+        return self._keys_of(group)[0] in self.keys
+
+    def add(self, group: int, vectors: Vectors) -> None:
+        self.put(self._keys_of(group)[: len(vectors)], vectors)
+
+    def nearest_groups(self, vector: Vectors, count: int, among: Collection[int]) -> list[int]:
+        """Those that have the `count` nearest vectors, nearest first."""
+        groups = {group // self.size: group for group in among}
+        keys = self.nearest(vector, count, set[int]().union(*map(self._keys_of, among)))
+        return list(dict.fromkeys(groups[key // self.size] for key in keys))
+
+    def _keys_of(self, group: int) -> range:
+        first = group - group % self.size
+        return range(first, first + self.size)
 
 
 class TextIndex(VectorIndex):
