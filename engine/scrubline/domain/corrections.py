@@ -15,7 +15,7 @@ from scrubline.domain.spans import CONCURRENT_TRACKS, Entry, Layer, Origin, Orig
 CORRECTION = "correction"
 """The source of the layers that edits make. No analysis or import has it, so none replaces them."""
 INSTANT_US = 1000
-"""The length of what marks one frame, and the least that an edit leaves of a span."""
+"""The length of what marks one frame or starts as it ends, and the least that an edit leaves of a span."""
 LONGEST_LABEL, LONGEST_TEXT = 200, 5000
 
 

@@ -43,7 +43,7 @@ class _Version(BaseModel):
     format: int
 
 
-class AnalysedCase(BaseModel):
+class AnalysedCase(BaseModel, defer_build=True):
     format: int
     case: Case
     layers: Annotated[list[Layer], Field(max_length=MOST_LAYERS)]

@@ -21,7 +21,7 @@ _KIND = Kind("an assignment", ASSIGNMENT, 200 * 10**9, 100_000)
 _MANIFEST = "assignment.json"
 
 
-class Assignment(BaseModel):
+class Assignment(BaseModel, defer_build=True):
     """It has no place for a judgement."""
 
     format: Literal[1] = 1
@@ -33,7 +33,7 @@ class Assignment(BaseModel):
     """Of the clips, in bytes."""
 
 
-class Results(BaseModel):
+class Results(BaseModel, defer_build=True):
     format: Literal[1] = 1
     judgements: list[Judgement]
     queries: list[Query] = []

@@ -8,156 +8,18 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
-
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from typing import Any, NamedTuple
 
 from scrubline.domain.captions import COMPOSED
 from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import FormatError
-from scrubline.domain.intervals import SECOND, Range, merge, to_seconds
-from scrubline.domain.spans import (
-    TEXT_TRACKS,
-    Entry,
-    Layer,
-    Location,
-    Origin,
-    OriginKind,
-    Sighting,
-    Span,
-    Stroke,
-    Track,
-    entry_name,
-    spans_of,
-)
-from scrubline.formats.fields import Offset, Record, Time, parse_record, read_text, write_text
+from scrubline.domain.intervals import Range, merge, to_seconds
+from scrubline.domain.spans import TEXT_TRACKS, Layer, Origin, OriginKind, Sighting, Span, Track, entry_name, spans_of
+from scrubline.formats.case_file_fields import StatedFile, StatedRange, StatedSpan
+from scrubline.formats.fields import parse_record, read_text, write_text
 from scrubline.formats.limits import check_spans
 
 FORMAT = 1
-INSTANT_US = 1000
-"""The length given to a span that starts and ends at the same time, since spans are half-open."""
-
-_OneOrMany = Annotated[list[str], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
-_Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class _Origin(Record):
-    kind: Annotated[OriginKind, BeforeValidator(lambda value: str(value).strip().lower())]
-    name: str = ""
-    at: str = ""
-
-
-class _Location(Record):
-    box: tuple[float, float, float, float]
-    depth: float | None = None
-
-
-class _Stroke(Record):
-    points: list[tuple[_Share, _Share]] = Field(min_length=1)
-    arrow: bool = False
-
-
-class _View(Record):
-    name: str = ""
-    video: _OneOrMany = Field(min_length=1)
-    offset: Offset = 0
-
-
-class _Range(Record):
-    start: Time
-    end: Time
-    origin: Annotated[_Origin | None, BeforeValidator(lambda v: {"kind": v} if isinstance(v, str) else v)] = None
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.end < self.start:
-            raise ValueError(f"it ends at {self.end / SECOND:g} s, before it starts at {self.start / SECOND:g} s")
-        if self.end == self.start:
-            self.end += INSTANT_US
-        return self
-
-
-class _Covered(_Range):
-    only: str = ""
-
-
-class _Sighting(_Range, _Location):
-    name: str
-    outline: str = Field("", pattern=r"^([0-9]{1,4} [0-9]{1,4}([ ;][0-9]{1,4} [0-9]{1,4})*)?$")
-
-    @property
-    def sighting(self) -> Sighting:
-        return Sighting(self.start, self.end, self.name, Location(self.box, self.depth), self.outline)
-
-
-class _Span(_Range):
-    confidence: float | None = Field(None, ge=0, le=1)
-    subject_location: _Location | None = None
-    object_location: _Location | None = None
-    subject_attribute: str = ""
-    object_attribute: str = ""
-    sightings: list[_Sighting] = Field([])
-
-    @property
-    def entry(self) -> Entry:
-        raise NotImplementedError
-
-    @property
-    def strokes(self) -> tuple[Stroke, ...]:
-        return ()
-
-
-class _Labelled(_Span):
-    label: str
-
-    @property
-    def entry(self) -> Entry:
-        return Entry(self.label)
-
-
-class _Written(_Labelled):
-    label: str = Field("", validation_alias=AliasChoices("text", "label"))
-
-
-class _Note(_Written):
-    drawing: list[_Stroke] = Field([])
-
-    @property
-    def strokes(self) -> tuple[Stroke, ...]:
-        return tuple(Stroke(tuple(stroke.points), stroke.arrow) for stroke in self.drawing)
-
-
-class _Action(_Span):
-    subject: str
-    action: str = ""
-    object: str = ""
-
-    @property
-    def entry(self) -> Entry:
-        return Entry("", self.subject, self.action, self.object)
-
-
-class _File(Record):
-    case: str
-    format: int = FORMAT
-    id: str = ""
-    procedure: str = ""
-    duration: Time = 0
-    source: str = ""
-    date: str = ""
-    surgeon: str = ""
-    tags: _OneOrMany = Field([])
-    video: _OneOrMany = Field([])
-    views: list[_View] = Field([])
-    covered: dict[Track, list[_Covered]] = Field({})
-    phases: list[_Labelled] | None = None
-    steps: list[_Labelled] | None = None
-    events: list[_Labelled] | None = None
-    scenes: list[_Labelled] | None = None
-    actions: list[_Action] | None = None
-    transcript: list[_Written] | None = None
-    captions: list[_Written] | None = None
-    notes: list[_Note] | None = None
 
 
 class LinkedView(NamedTuple):
@@ -178,7 +40,7 @@ class CaseFile:
 
 def read_case_file(path: Path) -> CaseFile:
     text = read_text(path)
-    file = parse_record(_File, text, path.name)
+    file = parse_record(StatedFile, text, path.name)
     if file.format > FORMAT:
         raise FormatError(f"{path.name} was written by a newer Scrubline (format {file.format})")
     check_spans(path.name, sum(len(getattr(file, track) or ()) for track in Track))
@@ -216,13 +78,13 @@ def _beside(path: Path, names: Sequence[str]) -> tuple[Path, ...]:
     return tuple(path.parent / name.replace("\\", "/") for name in names)
 
 
-def _layers(file: _File, track: Track, source: str) -> list[Layer]:
-    records: list[_Span] | None = getattr(file, track)
+def _layers(file: StatedFile, track: Track, source: str) -> list[Layer]:
+    records: list[StatedSpan] | None = getattr(file, track)
     stated = file.covered.get(track)
     imported = Origin(OriginKind.IMPORT, file.source)
 
-    def origin_of(record: _Range) -> Origin:
-        return Origin(record.origin.kind, record.origin.name, record.origin.at) if record.origin else imported
+    def origin_of(record: StatedRange) -> Origin:
+        return record.origin.origin if record.origin else imported
 
     spans: dict[tuple[Origin, str], list[Span]] = {(imported, ""): []} if records == [] and stated is None else {}
     covered: dict[tuple[Origin, str], list[Range]] = {}
@@ -230,16 +92,10 @@ def _layers(file: _File, track: Track, source: str) -> list[Layer]:
         covered.setdefault((origin_of(piece), piece.only), []).append((piece.start, piece.end))
         spans.setdefault((origin_of(piece), piece.only), [])
     for record in records or []:
-        if record.entry.text or record.strokes:
-            origin = origin_of(record)
-            places = (record.subject_location, record.object_location)
-            subject, target = (Location(place.box, place.depth) if place else None for place in places)
-            seen = tuple(one.sighting for one in sorted(record.sightings, key=lambda one: one.start))
-            attributes = record.subject_attribute, record.object_attribute
-            details = (record.confidence, subject, target, record.strokes, *attributes, seen)
-            span = Span(track, record.start, record.end, record.entry, origin, *details)
-            key = origin, entry_name(span.entry)
-            spans.setdefault(key if key in covered else (origin, ""), []).append(span)
+        span = record.span(track, origin_of(record))
+        if any(span.entry) or span.drawing:
+            key = span.origin, entry_name(span.entry)
+            spans.setdefault(key if key in covered else (span.origin, ""), []).append(span)
 
     # Where origins share a track and no coverage is stated, none may claim the whole, or it would hide the others.
     whole = stated is None and len(spans) == 1

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import math
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -19,22 +18,26 @@ from scrubline.formats.limits import LARGEST_FILE_BYTES, LONGEST_TEXT, check_lin
 from scrubline.jobs.writing import whole_file
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_MOST_SECONDS = MAX_DURATION_US // SECOND
 _SECONDS = re.compile(r"(-?\d*[.,]?\d+(?:e[+-]?\d+)?) ?(?:s|sec|seconds)?")
 
 
 def parse_time(value: object) -> int:
     """Microseconds from seconds (`75.5`, `"75,5"`) or a clock (`"1:15.5"`, `"0:01:15,5"`)."""
+    if isinstance(value, (int, float)) and not isinstance(value, bool) and 0 <= value <= _MOST_SECONDS:
+        return to_us(value)
     check_time(text := str(value).strip().lower())
     if found := _CLOCK.fullmatch(text):
         seconds = int(found[1] or 0) * 3600 + int(found[2]) * 60 + float(found[3].replace(",", "."))
-    elif re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+    elif _THOUSANDS.fullmatch(text):
         raise ValueError(f"{value!r} could be {text.replace(',', '')} or {text.replace(',', '.')} seconds; write one")
     elif found := _SECONDS.fullmatch(text):
         seconds = float(found[1].replace(",", "."))
     else:
         raise ValueError(f"{value!r} is not a time; write seconds, or h:mm:ss")
-    if not math.isfinite(seconds) or not 0 <= seconds <= MAX_DURATION_US / SECOND:
-        raise ValueError(f"{value!r} is not between 0 and {MAX_DURATION_US // SECOND // 3600} hours, in seconds")
+    if not 0 <= seconds <= _MOST_SECONDS:
+        raise ValueError(f"{value!r} is not between 0 and {_MOST_SECONDS // 3600} hours, in seconds")
     return to_us(seconds)
 
 
@@ -51,7 +54,11 @@ class Record(BaseModel):
     """A null or blank value is the same as none, and unknown keys are ignored."""
 
     model_config = ConfigDict(
-        str_strip_whitespace=True, coerce_numbers_to_str=True, allow_inf_nan=False, str_max_length=LONGEST_TEXT
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        str_max_length=LONGEST_TEXT,
+        defer_build=True,  # Most commands read none of these files.
     )
 
     @model_validator(mode="before")

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from itertools import pairwise
+from operator import attrgetter
 
+from scrubline.domain.corrections import INSTANT_US
 from scrubline.domain.intervals import Range, merge
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import CONCURRENT_TRACKS, Entry, Layer, Origin, Span, Track, entry_name
-from scrubline.formats.case_file import INSTANT_US
 from scrubline.formats.labels import Labels, Mark, letters, split_triplet
+
+_TIMES = attrgetter("start_us", "end_us")
 
 
 class Spelling:
@@ -56,26 +60,23 @@ def layers_of(labels: Labels, spelling: Spelling, imported: Origin, source: str,
     for (own, entry), ranges in labels.covers.items():
         covered[own, imported, entry_name(spelling.of(entry, own)) if entry else ""] += ranges
     spans: dict[tuple[Track, Origin, str], list[Span]] = defaultdict(list)
+    spelt = cache(spelling.of)
     for mark, own in placed:
         entry = split_triplet(mark.entry.label) if own == Track.ACTIONS and mark.entry.label else mark.entry
-        entry = entry if mark.origin else spelling.of(entry, own)  # Only Scrubline's own exports state origins.
+        entry = entry if mark.origin else spelt(entry, own)  # Only Scrubline's own exports state origins.
         is_one_of_many = own in CONCURRENT_TRACKS and (own, None) not in labels.covers
         key = own, mark.origin or imported, entry_name(entry) if is_one_of_many else ""
         location = mark.location if own == Track.ACTIONS else None
         spans[key].append(Span(own, mark.start_us, mark.end_us, entry, key[1], mark.confidence, location))
         covered[key].append((mark.start_us, mark.end_us))
     return [
-        Layer(own, origin, tuple(merge(ranges)), tuple(sorted(spans[own, origin, only], key=_times)), source, only)
+        Layer(own, origin, tuple(merge(ranges)), tuple(sorted(spans[own, origin, only], key=_TIMES)), source, only)
         for (own, origin, only), ranges in covered.items()
     ]
 
 
 def overlap_among(ranges: Iterable[Range]) -> bool:
     return any(later[0] < earlier[1] for earlier, later in pairwise(sorted(ranges)))
-
-
-def _times(span: Span) -> Range:
-    return span.range
 
 
 def _placed(marks: Sequence[Mark], spelling: Spelling, usual: Track | None) -> list[tuple[Mark, Track]]:

@@ -15,10 +15,10 @@ from statistics import median_low
 from typing import NamedTuple
 
 from scrubline.domain.case import MAX_DURATION_US
+from scrubline.domain.corrections import INSTANT_US
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, Range, merge, to_us
 from scrubline.domain.spans import Entry, Location, Origin, Track, fold
-from scrubline.formats.case_file import INSTANT_US
 from scrubline.formats.limits import check_spans
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -145,6 +145,7 @@ def stretches(frames: Iterable[int], fps: float, step: int = 1) -> list[Range]:
     return [(frame_time(first, fps), frame_time(last, fps)) for first, last in joined]
 
 
+@lru_cache(4096)
 def plain_words(name: str) -> str:
     """`closeTo` and `close_to` as `close to`."""
     return fold(_HUMP.sub(" ", unicodedata.normalize("NFKC", name)))
@@ -181,6 +182,7 @@ def joined_triplet(entry: Entry) -> str:
     return "/".join(re.sub(r"[\\/]", r"\\\g<0>", part) for part in entry[1:])
 
 
+@lru_cache(4096)
 def split_triplet(text: str) -> Entry:
     """From what `joined_triplet` gives. Any other text is a subject alone."""
     found = re.fullmatch("/".join([r"((?:[^\\/]|\\.)*)"] * 3), text, re.DOTALL)

@@ -25,6 +25,7 @@ _LABELS = (
     ("note",),
 )
 """The first of these that a table has holds its labels."""
+_KINDS = {kind.value: kind for kind in OriginKind}
 _DETAILS = ("procedure", "source", "date", "surgeon")
 _TIME_LIKE = re.compile(r"[\d.,:]+")
 _TOTAL = re.compile(r"(grand )?total( time)?:?|sum|summe|gesamt", re.IGNORECASE)
@@ -91,7 +92,7 @@ class _Table:
             roles["track"] = roles.pop("kind")
         if "action" in roles and not roles.keys() & {"subject", "label"}:
             roles["label"] = roles.pop("action")
-        if "origin" in roles and not any(self.cell(row, "origin").lower() in set(OriginKind) for row in rows):
+        if "origin" in roles and not any(self.cell(row, "origin").lower() in _KINDS for row in rows):
             del roles["origin"]
         choices = _LABELS[:2] if "subject" in roles else _LABELS
         self._labels = next((own for some in choices if (own := [role for role in some if role in roles])), [])
@@ -126,7 +127,7 @@ class _Table:
             self._ends_are_last_frames = sum(end + 1 in starts for end in ends) > len(starts & ends)
 
     def cell(self, row: Row, role: str) -> str:
-        return unguarded(row.cell(self.roles.get(role)))
+        return unguarded(row.cell(self.roles[role])) if role in self.roles else ""
 
     def marks(self, row: Row) -> list[Mark]:
         if len(row.cells) > len(self._header.cells):
@@ -171,9 +172,9 @@ class _Table:
 
     def _origin(self, row: Row) -> Origin | None:
         kind = self.cell(row, "origin").lower()
-        if kind and kind not in set(OriginKind):
+        if kind and kind not in _KINDS:
             raise ValueError(f"the origin {kind!r} is none of {', '.join(OriginKind)}")
-        return Origin(OriginKind(kind), self.cell(row, "origin name")) if kind else None
+        return Origin(_KINDS[kind], self.cell(row, "origin name")) if kind else None
 
     def _confidence(self, row: Row) -> float | None:
         return parse_confidence(cell) if (cell := self.cell(row, "confidence")) else None

@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"(?:\d*[.,])?\d+(?:[eE][+-]?\d{1,2})?")
 _EITHER = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 """Its mark could be a decimal point, or come before thousands."""
 _GROUPED = re.compile(r"([1-9]\d{0,2}([.,'\u2019\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_HAS_MARK = re.compile(r"\d[.,]\d")
 _TIMECODE = re.compile(r"(\d+:\d\d:\d\d)[:;](\d+)")
 _WORDED = re.compile(
     r"(?:(\d+) ?h(?:ours?|rs?)? ?)?(?:(\d+(?:\.\d+)?) ?m(?:in(?:ute)?s?)? ?)?(?:(\d+(?:[.,]\d+)?) ?s(?:ec(?:ond)?s?)?)?"
@@ -31,7 +32,7 @@ class Times:
 
     def __init__(self, cells: Iterable[str], rate: Callable[[], float], *, commas_are_decimal: bool = False) -> None:
         times, self._rate = {cell for cell in cells if len(cell) <= LONGEST_TIME}, rate
-        plain = [cell for cell in times if re.search(r"\d[.,]\d", cell) and not _GROUPED.fullmatch(cell)]
+        plain = [cell for cell in times if _HAS_MARK.search(cell) and not _GROUPED.fullmatch(cell)]
         self._decimal_marks = {mark for mark in ".," if any(mark in cell for cell in plain)}
         self._decimal_marks |= {
             found[0][found.end(1)] for found in map(_GROUPED.fullmatch, times) if found and found[3]
@@ -51,7 +52,7 @@ class Times:
                 raise ValueError(f"{cell!r} could be a spreadsheet's part of a day; format the cells as h:mm:ss")
             if unit == "m:ss" and float(number) % 1:
                 raise ValueError(f"{cell!r} could be seconds, or minutes and seconds; write it with a colon")
-            return parse_time(float(number) * _SECONDS_IN[unit] if _SECONDS_IN[unit] != 1 else number)
+            return parse_time(float(number) * _SECONDS_IN[unit])
         if found := _TIMECODE.fullmatch(cell):
             if int(found[2]) >= self._rate():
                 raise ValueError(f"{cell!r} counts more frames than a second has")
