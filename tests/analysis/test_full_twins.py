@@ -19,7 +19,7 @@ from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Entry, Layer, Origin, OriginKind, Span, Track
 from scrubline.formats.actdt import twin_fields
 from scrubline.formats.case_file import read_case_file, write_case_file
-from scrubline.learning.twin_trial import judge
+from scrubline.learning.deep_trial import judge
 from scrubline.models.packs import Role
 from scrubline.models.profiles import install_folder
 from scrubline.store.cases import Edit

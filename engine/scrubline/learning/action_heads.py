@@ -6,6 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from scrubline.analysis.actions import PRESENT
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Entry, Span, Track
 from scrubline.jobs.progress import ignore_progress
-from scrubline.learning.loop import device, train
+from scrubline.learning.loop import device, precision, tensor, train
 from scrubline.learning.segmenter_parts import fit_calibration
 from scrubline.media.picture import Box
 from scrubline.models.algebra import Floats, Labels, linear, unstandardised
@@ -121,6 +122,12 @@ def with_calibration(heads: ActionHeads, held_out: Sequence[tuple[Sequence[Sight
     return replace(heads, calibration=fit_calibration(scores, right, len(scores) / 10))
 
 
+def region_spread(features: Features) -> tuple[Floats, Floats]:
+    """The mean and deviation of each channel, from a few hundred frames."""
+    sample = features[:: len(features) // 300 + 1].region_vectors()
+    return sample.mean((0, 1)), sample.std((0, 1)) + 1e-3
+
+
 def _prior(heads: ActionHeads, seconds: Counter[tuple[int, Entry]]) -> Floats:
     counts = heads.prior + 1e-3
     for (row, entry), count in seconds.items():
@@ -138,8 +145,7 @@ def _prior(heads: ActionHeads, seconds: Counter[tuple[int, Entry]]) -> Floats:
 def _fit_instruments(blank: ActionHeads, features: Features, frames: Sequence[Frame], steps: int) -> Floats:
     """One linear classifier for all regions, taught by the boxes and by presence in the whole frame."""
     names = blank.instruments
-    sample = features[:: len(features) // 300 + 1].region_vectors()
-    mean, deviation = sample.mean((0, 1)), sample.std((0, 1)) + 1e-3
+    mean, deviation = region_spread(features)
     there = np.array([[name in frame.instruments for name in names] for frame in frames])
     known = there | np.array([frame.is_complete for frame in frames])[:, None]
     covered = np.array([_coverage(frame, names) for frame in frames])
@@ -147,28 +153,24 @@ def _fit_instruments(blank: ActionHeads, features: Features, frames: Sequence[Fr
     placed = inside | (covered == 0) & ((known & ~there) | covered.any(1))[:, None] & inside.any((0, 1))
     kinds = np.column_stack([there, ~there.any(1)])
     chances = (kinds / kinds.sum(0).clip(1)).sum(1) + 3 / len(kinds)  # Rare instruments, and none, come more often.
-
-    boxed = inside.any()
-
-    def tensor(array: object) -> Tensor:
-        return torch.as_tensor(np.asarray(array), dtype=torch.float32, device=device())
+    boxed, floats = inside.any(), partial(tensor, dtype=torch.float32)
 
     head = torch.nn.Linear(len(mean), len(names)).to(device())
     for parameter in head.parameters():
         torch.nn.init.zeros_(parameter)
-    start, centre, scale = tensor(blank.instrument), tensor(mean), tensor(deviation)
+    start, centre, scale = floats(blank.instrument), floats(mean), floats(deviation)
 
     def loss_at(step: int, rng: random.Random) -> Tensor:
         rows = rng.choices(range(len(frames)), chances.tolist(), k=32)
-        regions = tensor(features.regions[rows]) / REGION_SCALE
-        with torch.autocast(device(), enabled=False):
+        regions = floats(features.regions[rows]) / REGION_SCALE
+        with precision(fast=False):
             weights = head.weight.T / scale[:, None]
             heat = regions @ (start[:-1] + weights) + start[-1] + head.bias - centre @ weights
-        by_region = binary_cross_entropy_with_logits(heat, tensor(inside[rows]), tensor(placed[rows]))
+        by_region = binary_cross_entropy_with_logits(heat, floats(inside[rows]), floats(placed[rows]))
         # Without boxes it is not known at first which regions matter, so all of them count, then ever fewer.
         wide = 0 if boxed else round(REGION_GRID**2 * max(0, 1 - 2 * step / steps) ** 2)
         best = heat.topk(max(TOP_REGIONS, wide), 1).values.mean(1)
-        return 8 * by_region + binary_cross_entropy_with_logits(best, tensor(there[rows]), tensor(known[rows]))
+        return 8 * by_region + binary_cross_entropy_with_logits(best, floats(there[rows]), floats(known[rows]))
 
     train(head, loss_at, steps, 3e-3, None, ignore_progress)
     weight, bias = (parameter.detach().cpu().numpy() for parameter in head.parameters())

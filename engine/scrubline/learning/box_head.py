@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, dropout2d
 
 from scrubline.jobs.progress import ignore_progress
+from scrubline.learning.action_heads import region_spread
 from scrubline.learning.box_metrics import Labelled
 from scrubline.learning.loop import device, train
 from scrubline.models.algebra import Floats, unstandardised
@@ -65,8 +66,7 @@ class BoxNetwork(nn.Module):
 
 def fit_boxes(features: Features, labelled: Sequence[Labelled], instruments: list[str], steps: int) -> BoxHead:
     """`labelled` has every box of each frame. Those of other things than `instruments` are passed over."""
-    sample = features[:: len(features) // 300 + 1].region_vectors()
-    mean, deviation = sample.mean((0, 1)), sample.std((0, 1)) + 1e-3
+    mean, deviation = region_spread(features)
     targets = np.array([_targets(frame, instruments) for frame in labelled])
     regions, truths, centre, scale = (
         torch.as_tensor(own, device=device()) for own in (features.regions, targets, mean, deviation)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import random
 import zlib
 from dataclasses import dataclass
+from functools import cache
 
 from scrubline.domain.plan import Mention, Plan, parse_plan, plain_words
 from scrubline.domain.procedure import find_procedure
@@ -29,11 +30,13 @@ class Turn:
         return [mention for ref in self.plan.refs() for mention in ref.mentions]
 
 
+@cache
 def read_turns() -> list[Turn]:
     rows = [row for path in sorted(ROOT.glob("training/conversations/*.txt")) for row in read_table(path)]
     return [Turn(plain_words(procedure), plain_words(turn), parse_plan(plan)) for procedure, turn, plan in rows]
 
 
+@cache
 def read_phrases() -> dict[str, list[Mention]]:
     """By procedure, every wording of a twin entry: in the phrase files, the training turns and the packs."""
     packs = shipped_packs()

@@ -1,33 +1,26 @@
-"""The labelled cases of one procedure with their stored features, and learning phases or steps from any of them."""
+"""The labelled cases of one procedure with their stored features."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import numpy as np
 
 from scrubline.analysis import pipeline
 from scrubline.analysis.features import CaseFeatures
 from scrubline.analysis.observations import Observations, observe
-from scrubline.domain.errors import MediaError, ModelError
-from scrubline.domain.intervals import SECOND
+from scrubline.domain.errors import MediaError
 from scrubline.domain.spans import Span, Track
-from scrubline.domain.teaching import LEAST_CASES, TAUGHT_TRACKS, Assignment, LabelledCase
+from scrubline.domain.teaching import TAUGHT_TRACKS, Assignment, LabelledCase
 from scrubline.jobs.progress import Meter, Report
-from scrubline.learning.examples import Example
-from scrubline.learning.labels import in_one_spelling, label_grid, sampling_step_us, vocabulary
+from scrubline.learning.labels import in_one_spelling, sampling_step_us
 from scrubline.learning.recognition import fit_recogniser
-from scrubline.learning.segmenter_parts import fit_descriptor, fit_prior
-from scrubline.learning.selection import Problem, Selection, select
-from scrubline.learning.video_language_features import better_of, with_projection
-from scrubline.models.algebra import Labels
+from scrubline.models.algebra import Floats, Labels, Mask
 from scrubline.models.frames import Features, FrameEncoder
 from scrubline.models.heads import Heads, Recogniser
 from scrubline.models.packs import Role, open_pack
 from scrubline.models.runtime import give_way
-from scrubline.models.segmenter import Descriptor, Kind, Prior
-from scrubline.models.video_language_pack import Config
+from scrubline.models.segmenter import Descriptor
 
 SAMPLED_FRAMES = 2400
 
@@ -35,7 +28,7 @@ SAMPLED_FRAMES = 2400
 class Course:
     def __init__(self, assignment: Assignment, report: Report) -> None:
         give_way()
-        encoder, cache, self.report = FrameEncoder(open_pack(Role.FRAMES)), assignment.cache, report
+        encoder, cache = FrameEncoder(open_pack(Role.FRAMES)), assignment.cache
         self.feature_keys = encoder.like_keys
         self.present = pipeline.load_heads(assignment.procedure, encoder)
         self.base = pipeline.load_heads(assignment.shipped, encoder)
@@ -45,17 +38,15 @@ class Course:
         self.without_video = [own for own in cases if not own.case.parts]
         """They still tell the order and length of phases."""
         self.notes: list[str] = []
-        self._trained = assignment.video_language
-        self.borrowed: dict[Track, tuple[str, str]] = {}
-        """The credit and licence that come with the video-language model's features, where they won."""
+        self.video_language = assignment.video_language
         self.cases: list[LabelledCase] = []
         self._sources: dict[str, CaseFeatures] = {}
         self._samples: dict[str, Features] = {}
-        opening, twins = Meter(report, "Opening the videos", len(cases)), _twins(cases)
+        opening, copies = Meter(report, "Opening the videos", len(cases)), _copies(cases)
         for done, own in enumerate(cases, 1):
             try:
-                if twin := twins.get(own.case.id):
-                    self.notes.append(f"{own.case.name} is left out: {twin} has the same video.")
+                if original := copies.get(own.case.id):
+                    self.notes.append(f"{own.case.name} is left out: {original} has the same video.")
                 elif own.case.parts:
                     self._sources[own.case.id] = CaseFeatures(own.case, encoder, cache, step_us)
                     self.cases.append(own)
@@ -97,91 +88,34 @@ class Course:
                 self._meter.reach(self._done)
         return Features.join(picked)
 
+    def samples(self, cases: Sequence[LabelledCase]) -> list[Features]:
+        """An even spread of each one's frames."""
+        return [self._samples[own.case.id] for own in cases]
+
     def recogniser(self, cases: Sequence[LabelledCase]) -> Recogniser:
-        samples = [self._samples[own.case.id] for own in cases]
-        return fit_recogniser(samples, self.base.recogniser if self.base else None)
+        return fit_recogniser(self.samples(cases), self.base.recogniser if self.base else None)
 
     def analyse(self, own: LabelledCase, heads: Heads) -> Mapping[Track, list[Span]]:
         source = self._sources[own.case.id]
         seen = Observations.join([observe(heads, *chunk) for chunk in source.chunks()])[source.rows]
         return pipeline.find_spans(heads, seen, self.step_us, source.end_us)
 
-    def learn(
-        self,
-        track: Track,
-        cases: Sequence[LabelledCase],
-        recogniser: Recogniser,
-        deadline: float,
-        kinds: Sequence[Kind] = tuple(Kind),
-    ) -> Selection:
-        hints = self.base.segmenters.get(Track.PHASES) if self.base else None
-        samples = [self._samples[own.case.id] for own in cases]
-        descriptor = fit_descriptor(samples, hints.descriptor.instrument if hints else None, hints)
-        plain = partial(self._select, track, cases, recogniser, descriptor, deadline, kinds)
-        if not self._trained or Kind.PROBE not in kinds:
-            return plain()
-        title = f"The video-language model's features for the {track}"
-        try:
-            config, projected = Config.of(self._trained), with_projection(descriptor, self._trained, samples)
-        except ModelError as error:
-            self.notes.append(f"{title} are not tried: {error}.")
-            return plain()
-        tests = [own for own in cases if own.is_fair_test(track)]
-        unseen = {own.case.id for own in tests if not any(part.content_id in config.seen for part in own.case.parts)}
-        if len(unseen) < LEAST_CASES or set(config.feature_keys) != set(self.feature_keys):
-            self.notes.append(f"{title} are not tried: that needs {LEAST_CASES} cases that it has not learned from.")
-            return plain()
-        learned = self._select(track, cases, recogniser, projected, deadline, [Kind.PROBE])
-        truths = {own.case.id: label_grid(own, track, learned.segmenter.labels, self.times_us(own)) for own in tests}
-        selection, won, reason = better_of(plain(), learned, truths, unseen)
-        self.notes.append(f"{title} {'won' if won else 'lost'}: {reason}.")
-        if won and config.licence:
-            self.borrowed[track] = config.credit, config.licence
-        return selection
-
-    def _select(
-        self,
-        track: Track,
-        cases: Sequence[LabelledCase],
-        recogniser: Recogniser,
-        descriptor: Descriptor,
-        deadline: float,
-        kinds: Sequence[Kind],
-    ) -> Selection:
-        labels = vocabulary(cases, track)
-        examples, meter = [], Meter(self.report, f"Preparing the {track}", len(cases))
-        for done, own in enumerate(cases, 1):
-            source = self._sources[own.case.id]
-            chunks = [(descriptor.describe(one), recogniser.recognise(one)[0]) for one, _ in source.chunks()]
-            rows, in_view = (np.concatenate(column)[source.rows] for column in zip(*chunks, strict=True))
-            grid, rows = (
-                label_grid(own, track, labels, self.times_us(own)),
-                descriptor.finish(rows, in_view, self.step_us),
-            )
-            examples.append(Example(own.case.id, rows, in_view, grid, own.is_fair_test(track)))
-            meter.reach(done)
-
-        base = self.base.segmenters.get(track) if self.base else None
-        orders = [
-            label_grid(own, track, labels, np.arange(0, max(SECOND, own.case.duration_us), self.step_us))
-            for own in self.without_video
-        ]
-
-        def prior_from(examples: Sequence[Example]) -> Prior:
-            return fit_prior([*(example.labels for example in examples), *orders], self.step_us, labels, base)
-
-        examples = [example for example in examples if example.known.any()]
-        return select(Problem(labels, self.step_us, descriptor, prior_from), examples, deadline, self.report, kinds)
+    def describe(self, own: LabelledCase, descriptor: Descriptor, recogniser: Recogniser) -> tuple[Floats, Mask]:
+        """A finished row for each step, and whether the operation is in view."""
+        source = self._sources[own.case.id]
+        chunks = [(descriptor.describe(one), recogniser.recognise(one)[0]) for one, _ in source.chunks()]
+        rows, in_view = (np.concatenate(column)[source.rows] for column in zip(*chunks, strict=True))
+        return descriptor.finish(rows, in_view, self.step_us), in_view
 
 
-def _twins(cases: Sequence[LabelledCase]) -> dict[str, str]:
+def _copies(cases: Sequence[LabelledCase]) -> dict[str, str]:
     """By id, the name of a better labelled case with any of the same files. One would give the other's test away."""
     holders: dict[str, str] = {}
-    twins = {}
+    copies = {}
     for own in sorted(cases, key=lambda own: -sum(map(own.share, TAUGHT_TRACKS))):
         files = [part.content_id for part in own.case.parts]
         if held := [holders[file] for file in files if file in holders]:
-            twins[own.case.id] = held[0]
+            copies[own.case.id] = held[0]
         else:
             holders |= dict.fromkeys(files, own.case.name)
-    return twins
+    return copies

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from scrubline.jobs.progress import Meter, Report
 from scrubline.jobs.writing import whole_file
-from scrubline.models.runtime import has_cuda
+from scrubline.models.runtime import has_bfloat16, has_cuda
 
 CHECKPOINT_SECONDS = 60
 
@@ -23,9 +24,17 @@ def device() -> str:
 
 
 def fast_dtype() -> torch.dtype:
-    """bfloat16 where the hardware has it; emulated, it is slower than float32."""
-    native = torch.cuda.is_bf16_supported() if has_cuda() else torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if has_bfloat16() else torch.float32
+
+
+def precision(*, fast: bool) -> torch.autocast:
+    """A block that computes in `fast_dtype`, or else in float32."""
+    return torch.autocast(device(), torch.bfloat16, enabled=fast and has_bfloat16())
+
+
+def tensor(values: object, dtype: torch.dtype | None = None) -> torch.Tensor:
+    """A copy, on the device."""
+    return torch.from_numpy(np.array(values)).to(device(), dtype)
 
 
 def fingerprint(*parts: object) -> str:
@@ -66,7 +75,7 @@ def train(
     meter, saved_at = Meter(report, "Training", steps, first), time.monotonic()
     for step in range(first, steps):
         optimiser.param_groups[0]["lr"] = learning_rate * min((step + 1) / (0.04 * steps), 1 - step / steps)
-        with torch.autocast(device(), torch.bfloat16, enabled=fast_dtype() == torch.bfloat16):
+        with precision(fast=True):
             loss = loss_at(step, random.Random((seed << 32) + step))
         loss.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(trained.values(), 1)

@@ -19,6 +19,7 @@ from scrubline.learning.examples import UNKNOWN, by_elapsed_time, folds
 from scrubline.learning.labels import label_grid, predicted_grid, vocabulary
 from scrubline.learning.phase_metrics import Pair, strict
 from scrubline.learning.phase_table import PhaseEvaluation
+from scrubline.learning.segmenting import Segmenting
 from scrubline.models.heads import Heads
 from scrubline.models.segmenter import Kind
 
@@ -31,12 +32,15 @@ def evaluate(
     report: Report, assignment: Assignment, track: Track, kinds: Sequence[Kind], by_surgeon: bool, curve: bool
 ) -> PhaseEvaluation:
     course = Course(assignment, report)
-    course.report = ignore_progress
     cases = [own for own in course.cases if spans_of(own.layers, track)]
+
+    def group_of(own: LabelledCase) -> str:
+        return fold(own.case.surgeon) if by_surgeon else own.case.id
+
     groups: dict[str, list[LabelledCase]] = defaultdict(list)
     for own in cases:
         if own.is_fair_test(track):
-            groups[fold(own.case.surgeon) if by_surgeon else own.case.id].append(own)
+            groups[group_of(own)].append(own)
     if len(groups) < LEAST_CASES:
         raise LibraryError(
             f"this needs labelled {track} from {LEAST_CASES} or more {'surgeons' if by_surgeon else 'cases'}"
@@ -54,7 +58,8 @@ def evaluate(
 
     def taught(training: Sequence[LabelledCase]) -> Heads:
         recogniser = course.recogniser(training)
-        chosen = course.learn(track, training, recogniser, time.monotonic() + assignment.seconds, kinds)
+        segmenting = Segmenting(course, training, recogniser, ignore_progress)
+        chosen = segmenting.learn(track, time.monotonic() + assignment.seconds, kinds)
         return Heads("", [], recogniser, {track: chosen.segmenter})
 
     names: list[str] = []
@@ -66,7 +71,7 @@ def evaluate(
     meter = Meter(report, "Teaching and testing", len(outer))
     for done, keys in enumerate(outer, 1):
         tests = [own for key in keys for own in groups[key]]
-        training = [own for own in cases if (fold(own.case.surgeon) if by_surgeon else own.case.id) not in keys]
+        training = [own for own in cases if group_of(own) not in keys]
         heads = taught(training)
         recipes[str(heads.segmenters[track].scorer.recipe)] += 1
         found = [pair(own, heads) for own in tests]
@@ -77,9 +82,13 @@ def evaluate(
             if course.base and track in course.base.segmenters:
                 amounts["0 % (as shipped)"] += [pair(own, course.base) for own in tests]
             random.Random(done).shuffle(training)
-            for share in CURVE:
-                fewer = taught(training[: max(1, round(share * len(training)))])
-                amounts[f"{100 * share:g} % of the cases"] += [pair(own, fewer) for own in tests]
+            counts = {share: max(1, round(share * len(training))) for share in CURVE}
+            by_count = {}  # Of a few cases, several shares are the same number.
+            for count in set(counts.values()):
+                fewer = taught(training[:count])
+                by_count[count] = [pair(own, fewer) for own in tests]
+            for share, count in counts.items():
+                amounts[f"{100 * share:g} % of the cases"] += by_count[count]
             amounts["100 % of the cases"] += found
         meter.reach(done)
     notes = [

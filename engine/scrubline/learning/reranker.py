@@ -18,9 +18,10 @@ from scrubline.domain.errors import LibraryError
 from scrubline.domain.material import Material
 from scrubline.jobs.progress import Report
 from scrubline.jobs.writing import whole_file
-from scrubline.learning.loop import device, fingerprint, train
+from scrubline.learning.loop import device, fingerprint, precision, tensor, train
 from scrubline.learning.reranker_data import Lesson, Lessons, prepare
-from scrubline.models.packs import MANIFEST, Manifest, ModelPack, sha256
+from scrubline.models.fetch import write_pack
+from scrubline.models.packs import Manifest, ModelPack
 from scrubline.models.reranker import (
     AROUND,
     CONFIG,
@@ -74,14 +75,12 @@ def train_reranker(
             partial.write_bytes(save(dict(weights)))
     model = fit_stage_two(report, lessons, Reranker(lessons.config, load_file(first)), steps, work / f"{run}-2.pt")
 
-    out.mkdir(exist_ok=True)
-    (out / MANIFEST).unlink(missing_ok=True)
-    (out / WEIGHTS).write_bytes(save(dict(model.weights)))
-    (out / CONFIG).write_text(model.config.model_dump_json(indent=2), "utf-8")
-    hashes = {name: sha256(out / name) for name in (CONFIG, WEIGHTS)}
-    manifest = Manifest(source="DATR", licence="as its training data", sha256=hashes, width=model.config.width)
-    with whole_file(out / MANIFEST) as partial:
-        partial.write_text(manifest.model_dump_json(indent=2), "utf-8")
+    def build(folder: Path) -> int:
+        (folder / WEIGHTS).write_bytes(save(dict(model.weights)))
+        (folder / CONFIG).write_text(model.config.model_dump_json(indent=2), "utf-8")
+        return model.config.width
+
+    write_pack(out, Manifest(source="DATR", licence="as its training data", sha256={}), build)
     shutil.rmtree(work)
 
 
@@ -132,7 +131,7 @@ def fit_stage_one(
         ]
         cosines = _questions(model, lessons, batch, DROPOUTS[0]) @ _encode(model, lessons, places, chance).T
         sharpness = model.weights["sharpness"].exp().clamp(max=100)  # 1 / temperature
-        return contrastive_loss(cosines * sharpness, _tensor(also_right), both_ways)
+        return contrastive_loss(cosines * sharpness, tensor(also_right), both_ways)
 
     weights = _initial(lessons.config, lessons, seed)
     trained = [name for name in weights if not name.startswith(_STAGE_TWO)]
@@ -170,12 +169,12 @@ def fit_stage_two(
             candidates.append(shots[lesson.case_id][[chance.choice(lesson.best), *drawn, *[0] * missing]])
             padding.append([False] * (1 + len(drawn)) + [True] * missing)
             turns.append(lessons.embed([*said[:1] * (longest - len(said)), *said]))
-        moments = _tensor(candidates)
+        moments = tensor(candidates)
         questions = _questions(model, lessons, batch, DROPOUTS[1])
-        shares = _tensor([shares_of(len(lesson.example.turns), longest) for lesson in batch]).float()
-        fused = model.fuse(functional.dropout(_tensor(turns), DROPOUTS[1]), shares)
+        shares = tensor([shares_of(len(lesson.example.turns), longest) for lesson in batch]).float()
+        fused = model.fuse(functional.dropout(tensor(turns), DROPOUTS[1]), shares)
         logits = model.score(fused, moments, (moments @ questions[..., None])[..., 0])
-        return ranking_loss(logits, _tensor(padding))
+        return ranking_loss(logits, tensor(padding))
 
     config = lessons.config.model_copy(update={"fusion": fusion})
     weights = _initial(config, lessons, seed)
@@ -203,7 +202,7 @@ def _fit(
     model = Reranker(config, dict(parameters.to(device()).items()), TORCH)
 
     def loss_at(step: int, chance: random.Random) -> Tensor:
-        with torch.autocast(device(), enabled=False):  # Casting costs more than it saves on matrices this small.
+        with precision(fast=False):  # Casting costs more than it saves on matrices this small.
             return loss(model, chance)
 
     train(parameters, loss_at, steps, learning_rate, checkpoint, report, seed=seed)
@@ -238,8 +237,8 @@ def _encode(model: Reranker, lessons: Lessons, places: Sequence[tuple[str, int]]
         seen = one.seen * (chance.random() > BLIND) + looks
         parts.append(Frames(one.texts, pictures, one.titles + texts, one.words + texts, seen, one.places))
         texts, looks = texts + len(one.texts), looks + len(one.looks)
-    frames = Frames(*(_tensor(np.concatenate(field)) for field in zip(*parts, strict=True)))
-    vectors: Tensor = model.moments(frames)[_tensor(np.argsort(order))]
+    frames = Frames(*(tensor(np.concatenate(field)) for field in zip(*parts, strict=True)))
+    vectors: Tensor = model.moments(frames)[tensor(np.argsort(order))]
     return vectors
 
 
@@ -251,11 +250,7 @@ def _steps(lessons: Lessons, steps: int | None) -> int:
     return steps or min(MOST_STEPS, max(LEAST_STEPS, EPOCHS * len(lessons.all) // (CASES * PAIRS)))
 
 
-def _tensor(values: object) -> Tensor:
-    return torch.from_numpy(np.array(values)).to(device())
-
-
 def _questions(model: Reranker, lessons: Lessons, batch: Sequence[Lesson], dropout: float) -> Tensor:
     joined = lessons.embed([" ".join(lesson.example.turns) for lesson in batch])
-    vectors: Tensor = model.question(functional.dropout(_tensor(joined), dropout))
+    vectors: Tensor = model.question(functional.dropout(tensor(joined), dropout))
     return vectors

@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy, one_hot
 
 from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.learning.examples import UNKNOWN, Example
-from scrubline.learning.loop import device, train
+from scrubline.learning.loop import device, precision, tensor, train
 from scrubline.models.segmenter import Kind, Recipe, View, Weights
 from scrubline.models.temporal.network import TemporalNetwork
 
@@ -27,10 +27,8 @@ def fit_network(
 ) -> Weights:
     """A batch is one recording, and every other time only a part of it, so that late starts are no surprise."""
     torch.manual_seed(0)
-    inputs = [
-        torch.tensor(recipe.inputs(view, one.rows, one.in_view), dtype=torch.float32).to(device()) for one in examples
-    ]
-    truths = [torch.tensor(one.labels).to(device()) for one in examples]
+    inputs = [tensor(recipe.inputs(view, one.rows, one.in_view), torch.float32) for one in examples]
+    truths = [tensor(one.labels) for one in examples]
     network = TemporalNetwork(recipe.kind, inputs[0].shape[1], labels).to(device())
 
     def loss_at(step: int, rng: random.Random) -> Tensor:
@@ -38,7 +36,7 @@ def fit_network(
         whole = len(truths[number])
         length = min(LONGEST_STEPS, rng.randint(whole // 3 + 1, whole) if step % 2 else whole)
         start = rng.randint(0, whole - length)
-        with torch.autocast(device(), enabled=False):  # Layers this narrow gain nothing from half precision.
+        with precision(fast=False):  # Layers this narrow gain nothing from half precision.
             logits = network(inputs[number][start : start + length])
             return _loss(logits, truths[number][start : start + length], dice=recipe.kind != Kind.MS_TCN)
 

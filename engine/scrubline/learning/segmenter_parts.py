@@ -26,9 +26,14 @@ USUAL_DEVIATION = 0.8
 """Of the log of a phase's length, until enough have been seen."""
 
 
+def appearances(samples: Sequence[Features]) -> Floats:
+    """Each frame as a descriptor's `appearance` reads it."""
+    return np.vstack([np.hstack([own.pooled, own.region_vectors().mean(1)]) for own in samples])
+
+
 def fit_descriptor(samples: Sequence[Features], instrument: Floats | None, base: Segmenter | None = None) -> Descriptor:
     """The principal components of some frames of each recording. No label is used."""
-    appearance = np.vstack([np.hstack([own.pooled, own.region_vectors().mean(1)]) for own in samples])
+    appearance = appearances(samples)
     mean, deviation = appearance.mean(0), appearance.std(0) * 2**0.5 + 1e-3
     width = appearance.shape[1] // 2
 

@@ -6,15 +6,14 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from itertools import product
 
 import numpy as np
 
 from scrubline.analysis.phases import NO_LABEL, find_labels, stretch_scores
-from scrubline.jobs.progress import Progress, Report
+from scrubline.jobs.progress import Progress, Report, ignore_progress
 from scrubline.learning.examples import PIECE_WEIGHTS, Example, folds
 from scrubline.learning.phase_metrics import quality
 from scrubline.learning.segmenter_parts import evening_weights, fit_calibration, fit_probe
@@ -30,7 +29,7 @@ TRIAL_STEPS = 500
 LEAST_NETWORK_STEPS = 150
 LEAST_NETWORK_SECONDS = 15
 
-Fit = Callable[[View, Sequence[Example]], Weights]
+Fit = Callable[[Recipe, View, Sequence[Example], Report], Weights]
 
 
 @dataclass(frozen=True)
@@ -51,17 +50,19 @@ class Selection:
 
 
 class Trial:
-    """One recipe, cross-validated and scored under each decoding."""
+    """One recipe, cross-validated and scored under each decoding. `watch` may stop that, but not a later fit."""
 
-    def __init__(self, problem: Problem, examples: Sequence[Example], recipe: Recipe, fit: Fit) -> None:
-        self._problem, self._examples, self.recipe, self.fit = problem, examples, recipe, fit
+    def __init__(
+        self, problem: Problem, examples: Sequence[Example], recipe: Recipe, fit: Fit, watch: Report = ignore_progress
+    ) -> None:
+        self._problem, self._examples, self.recipe, self._fit = problem, examples, recipe, fit
         self._probabilities: dict[str, list[Floats]] = {}
         self._priors: dict[str, Prior] = {}
         self._confusions: dict[str, Floats] = {}
         self.tests = [example for example in examples if example.is_fair_test and len(examples) > 1]
         for fold in folds(self.tests):
             others = [example for example in examples if example.key not in {one.key for one in fold}]
-            scorer, prior = self.scorer(others), problem.prior_from(others)
+            scorer, prior = self.scorer(others, watch), problem.prior_from(others)
             for example in fold:
                 own = [scorer.probabilities(piece.rows, piece.in_view) for piece in example.pieces()]
                 self._probabilities[example.key], self._priors[example.key] = own, prior
@@ -69,9 +70,9 @@ class Trial:
         self.scores = np.array([[self._score(one, *setting) for one in self.tests] for setting in DECODINGS])
         """(decodings, tests)"""
 
-    def scorer(self, examples: Sequence[Example]) -> Scorer:
+    def scorer(self, examples: Sequence[Example], watch: Report = ignore_progress) -> Scorer:
         usual_steps = float(np.median([len(example.labels) for example in examples]))
-        weights = {view: self.fit(view, examples) for view in self.recipe.views}
+        weights = {view: self._fit(self.recipe, view, examples, watch) for view in self.recipe.views}
         return Scorer(self.recipe, weights, max(1, round(0.3 * usual_steps)))
 
     def decoding(self, tempered: bool, evidence: float, left_out: str | None = None) -> Decoding:
@@ -107,16 +108,16 @@ def select(
 ) -> Selection:
     """The first of `kinds` is always tried, and the others as time allows."""
     labels, trials = len(problem.labels), []
+    probe_fit = _probe_fit(labels)
     for recipe in PROBES if Kind.PROBE in kinds else ():
         report(Progress(f"Trying the {recipe}"))
-        trials.append(Trial(problem, examples, recipe, partial(fit_probe, recipe, labels=labels)))
+        trials.append(Trial(problem, examples, recipe, probe_fit))
     networks = [Recipe(kind, (View.MOVEMENT,)) for kind in kinds if kind != Kind.PROBE]
     for place, recipe in enumerate(networks):
         if fit := _network_fit(recipe, examples, labels, deadline, len(networks) - place, must=not trials):
             with suppress(TimeoutError):
                 watch = _until(deadline if trials else math.inf, f"Trying {recipe.kind}", report)
-                trials.append(trial := Trial(problem, examples, recipe, partial(fit, report=watch)))
-                trial.fit = fit  # If it wins, it is fitted once more however late that is.
+                trials.append(Trial(problem, examples, recipe, fit, watch))
 
     report(Progress("Fitting the best"))
     candidates = list(product(trials, DECODINGS))
@@ -139,9 +140,22 @@ def select(
     return Selection(Segmenter(problem.labels, problem.step_us, problem.descriptor, *parts), held_out, tried)
 
 
+def _probe_fit(labels: int) -> Fit:
+    """Recipes that differ only in which views they average have the same probe of each."""
+    fitted: dict[object, Weights] = {}
+
+    def fit(recipe: Recipe, view: View, examples: Sequence[Example], _: Report) -> Weights:
+        key = replace(recipe, views=(view,)), *(example.key for example in examples)
+        if key not in fitted:
+            fitted[key] = fit_probe(recipe, view, examples, labels)
+        return fitted[key]
+
+    return fit
+
+
 def _network_fit(
     recipe: Recipe, examples: Sequence[Example], labels: int, deadline: float, sharing: int, *, must: bool
-) -> partial[Weights] | None:
+) -> Fit | None:
     """The time left is shared among `sharing` networks, unless that leaves this one too little to learn anything."""
     if not must and (deadline - time.monotonic() < LEAST_NETWORK_SECONDS or not find_spec("torch")):
         return None
@@ -152,7 +166,7 @@ def _network_fit(
     if affordable < LEAST_NETWORK_STEPS and not must:
         return None
     steps = max(LEAST_NETWORK_STEPS, min(int(affordable / sharing), EPOCHS * len(examples)))
-    return partial(fit_network, recipe, labels=labels, steps=steps)
+    return lambda recipe, view, examples, watch: fit_network(recipe, view, examples, labels, steps, watch)
 
 
 def _until(deadline: float, stage: str, report: Report) -> Report:

@@ -20,6 +20,7 @@ from scrubline.learning.adoption import judge
 from scrubline.learning.course import Course
 from scrubline.learning.examples import UNKNOWN, by_elapsed_time
 from scrubline.learning.labels import label_grid, predicted_grid
+from scrubline.learning.segmenting import Segmenting
 from scrubline.learning.selection import Selection
 from scrubline.models.heads import SEGMENTED, Heads
 
@@ -53,15 +54,18 @@ def teach(report: Report, assignment: Assignment) -> tuple[Lesson, bytes | None]
         heads = replace(heads, actions=actions) if verdicts[Track.ACTIONS].adopted else heads
 
     segmented = [track for track in SEGMENTED if track in tracks]
-    old = _present_answers(course, present, segmented, assignment.earlier)
+    old = _present_answers(report, course, segmented, assignment.earlier)
+    segmenting = None
     for place, track in enumerate(segmented):
         share = (deadline - time.monotonic()) / (len(segmented) - place)
         cases = [own for own in course.cases if spans_of(own.layers, track)]
-        selection = course.learn(track, cases, recogniser, time.monotonic() + share)
+        if not segmenting or segmenting.cases != cases:
+            segmenting = Segmenting(course, cases, recogniser, report)
+        selection = segmenting.learn(track, time.monotonic() + share)
         verdicts[track] = _compare(course, track, selection, old.get(track))
         if verdicts[track].adopted:
             heads.segmenters[track] = selection.segmenter
-            if (borrowed := course.borrowed.get(track)) and not heads.licence:
+            if (borrowed := segmenting.borrowed.get(track)) and not heads.licence:
                 heads = replace(heads, credit=borrowed[0], licence=borrowed[1])
     in_order = tuple(verdicts[track] for track in TAUGHT_TRACKS if track in verdicts)
     lesson = Lesson(assignment.procedure.name, course.step_us, in_order, tuple(notes))
@@ -69,12 +73,12 @@ def teach(report: Report, assignment: Assignment) -> tuple[Lesson, bytes | None]
 
 
 def _present_answers(
-    course: Course, present: Heads | None, tracks: Sequence[Track], earlier: Mapping[Track, Verdict]
+    report: Report, course: Course, tracks: Sequence[Track], earlier: Mapping[Track, Verdict]
 ) -> dict[Track, dict[str, Sequence[Span]]]:
     """A model would be right on the cases that it learned from, so for those its earlier held-out answer stands."""
-    if not present:
+    if not (present := course.present):
         return {}
-    course.report(Progress("Running the present model"))
+    report(Progress("Running the present model"))
     answers: dict[Track, dict[str, Sequence[Span]]] = {
         track: {one.case_id: one.new_spans for one in earlier[track].cases} if track in earlier else {}
         for track in tracks

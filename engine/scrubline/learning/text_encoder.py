@@ -12,7 +12,7 @@ from scrubline.domain.spans import Entry
 from scrubline.formats.procedure_pack import read_table, shipped_packs
 from scrubline.jobs.progress import Report
 from scrubline.learning.corpus import mistype, read_phrases
-from scrubline.learning.loop import device, train
+from scrubline.learning.loop import device, tensor, train
 from scrubline.models.fetch import source_folder
 from scrubline.models.networks import TextNetwork, load_text_encoder, save_adapter, with_adapter
 from scrubline.models.packs import Role
@@ -41,7 +41,7 @@ def train_text_encoder(out: Path, report: Report, steps: int = STEPS) -> None:
 
     def embed(texts: Sequence[str]) -> torch.Tensor:
         batch = padded([window for (window,) in tokenize(texts)])  # A phrase fits in one window.
-        inputs = {name: torch.from_numpy(array).to(device()) for name, array in batch.items()}
+        inputs = {name: tensor(array) for name, array in batch.items()}
         vectors: torch.Tensor = network(**inputs)
         return vectors
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from scrubline.domain.errors import ModelError
 from scrubline.domain.material import Material
 from scrubline.jobs.progress import Progress, Report
-from scrubline.learning.loop import fingerprint, train
+from scrubline.learning.loop import fingerprint, precision, train
 from scrubline.learning.twin_batches import Lessons, Recipe
 from scrubline.learning.twin_network import TwinNetwork
 from scrubline.models.fetch import WEIGHTS, write_pack
@@ -64,7 +64,7 @@ def fit(
         phrases = [plain(text) for text in (*words, *labels, *seen)]
         now, before = network([*batch.imagined, *batch.real, *phrases])
         imagined, real, said = torch.split(now, [len(batch.imagined), len(batch.real), len(phrases)])
-        with torch.autocast(now.device.type, enabled=False):
+        with precision(fast=False):
             loss = twin_loss(imagined, real, batch.positives, batch.negatives)
             if network.grounds:
                 # Search's thresholds are tuned to where the base puts words and labels, so they stay there.

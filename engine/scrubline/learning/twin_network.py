@@ -13,7 +13,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from scrubline.domain.errors import ModelError
 from scrubline.domain.twin_reading import Reading
-from scrubline.learning.loop import device, fast_dtype
+from scrubline.learning.loop import device, precision, tensor
 from scrubline.models.fetch import WEIGHTS
 from scrubline.models.networks import load_text_encoder, mean_direction
 from scrubline.models.packs import ModelPack
@@ -38,7 +38,7 @@ class TwinNetwork(nn.Module):
         for layer in self._top:
             layer.requires_grad_(True)
         self._tokenize = TextTokenizer(self.folder)
-        self._shifts = torch.from_numpy(shifts(self.encoder.config.hidden_size)).to(device())
+        self._shifts = tensor(shifts(self.encoder.config.hidden_size))
         self._kept: dict[Window, tuple[Tensor, Tensor]] = {}
 
     def train(self, mode: bool = True) -> TwinNetwork:
@@ -53,16 +53,16 @@ class TwinNetwork(nn.Module):
     def forward(self, readings: Sequence[Reading]) -> tuple[Tensor, Tensor]:
         """Unit vectors (readings, width): as they are now, and as the base gave them."""
         windows, mix = self._tokenize.pooling(readings)
-        with torch.autocast(device(), torch.bfloat16, enabled=fast_dtype() == torch.bfloat16):
+        with precision(fast=True):
             self._keep(windows)
             now = []
             for batch, _, mask in _batches(windows):
                 states = pad_sequence([self._kept[window][0] for window in batch], batch_first=True).float()
                 now.append(mean_direction(_through(self._top, states, mask), mask))
         # Reorderings differ by less than bfloat16 can tell.
-        with torch.autocast(device(), enabled=False):
+        with precision(fast=False):
             both = torch.cat(now).float(), torch.stack([self._kept[window][1] for window in windows])
-            mixing = torch.from_numpy(mix).to(device())
+            mixing = tensor(mix)
             trained, first = (nn.functional.normalize((mixing @ one @ self._shifts).sum(0), dim=-1) for one in both)
         return trained, first
 
@@ -81,7 +81,7 @@ def _batches(windows: Sequence[Window]) -> Iterator[tuple[Sequence[Window], Tens
     """Of one size: a CPU compiles a kernel for each new shape, which costs more than padding does."""
     for start in range(0, len(windows), BATCH):
         batch = windows[start : start + BATCH]
-        tokens, mask = (torch.from_numpy(array).to(device()) for array in padded(batch).values())
+        tokens, mask = map(tensor, padded(batch).values())
         yield batch, tokens, mask
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scrubline.domain.teaching import LEAST_CASES
 from scrubline.learning.adoption import judge
 from scrubline.learning.examples import UNKNOWN
+from scrubline.learning.segmenter_parts import appearances
 from scrubline.learning.selection import Selection
 from scrubline.models.algebra import Labels, linear
 from scrubline.models.frames import Features
@@ -20,8 +21,7 @@ from scrubline.models.video_language_pack import frame_projection
 
 def with_projection(plain: Descriptor, pack: Path, samples: Sequence[Features]) -> Descriptor:
     """Centred, and as loud as what it replaces, so that the probes' settings still suit. No label is used."""
-    looks = np.vstack([np.hstack([own.pooled, own.region_vectors().mean(1)]) for own in samples])
-    weights = frame_projection(pack)
+    looks, weights = appearances(samples), frame_projection(pack)
     weights = weights * np.sqrt(linear(plain.appearance, looks).var(0).sum() / ((looks @ weights).var(0).sum() + 1e-6))
     return replace(plain, appearance=np.vstack([weights, -looks.mean(0) @ weights]))
 

@@ -25,7 +25,7 @@ from scrubline.formats.data_sets import data_set
 from scrubline.jobs.progress import Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.jobs.writing import whole_file
-from scrubline.learning.twin_trial import FEWEST_FRAMES, LabelledFrame, Trial, try_models
+from scrubline.learning.deep_trial import FEWEST_FRAMES, LabelledFrame, Trial, try_models
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
 from scrubline.library.timeline import Timeline
 from scrubline.models.packs import ModelPack, Role, open_pack

@@ -1,6 +1,7 @@
 """A library of cases. Each of its parts adds one family of calls."""
 
 from scrubline.library.analysing import Analysing
+from scrubline.library.captioning import Captioning
 from scrubline.library.corrections import Corrections
 from scrubline.library.deepening import Deepening
 from scrubline.library.narrating import Narrating
@@ -11,6 +12,7 @@ from scrubline.library.video_language import VideoLanguage
 
 class Library(
     Analysing,
+    Captioning,
     Corrections,
     Deepening,
     Narrating,

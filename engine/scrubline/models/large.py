@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from scrubline.domain.errors import ModelError
 from scrubline.models.packs import ModelPack
-from scrubline.models.runtime import has_cuda
+from scrubline.models.runtime import has_bfloat16, has_cuda
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -112,8 +112,7 @@ class LargeModel:
             untyped: Any = transformers
             untyped.logging.set_verbosity_error()
             untyped.logging.disable_progress_bar()
-            native = torch.cuda.is_bf16_supported(False) if has_cuda() else torch.cpu._is_avx512_bf16_supported()
-            half = torch.bfloat16 if native else torch.float16 if has_cuda() else torch.float32
+            half = torch.bfloat16 if has_bfloat16() else torch.float16 if has_cuda() else torch.float32
             options: dict[str, Any] = {"dtype": half if self.half_precision else torch.float32}
             if has_cuda():
                 room = {0: max(0, torch.cuda.mem_get_info()[0] - GPU_SPARE_BYTES), "cpu": 1 << 40}

@@ -33,10 +33,18 @@ def has_cuda() -> bool:
     return torch.cuda.is_available()
 
 
+def has_bfloat16() -> bool:
+    """In the hardware that torch computes on. Emulated, it is slower than float32."""
+    import torch
+
+    return bool(torch.cuda.is_bf16_supported(False) if has_cuda() else torch.cpu._is_avx512_bf16_supported())
+
+
 def onnx_session(path: Path, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The player shares these cores.
+    options.add_session_config_entry("session.x64quantprecision", "1")  # Without VNNI, 8-bit sums would overflow.
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -16,7 +16,7 @@ from scrubline.analysis.deep.asking import Asker
 from scrubline.analysis.deep.shots import Shot, changes
 from scrubline.analysis.deep.stages import Seen, Stage, head_finder, people_finder, placing, text_finder
 from scrubline.analysis.features import picture_mask
-from scrubline.domain.case import Case, Part
+from scrubline.domain.case import Case
 from scrubline.domain.errors import ModelError
 from scrubline.domain.intervals import SECOND, Range, overlap
 from scrubline.domain.procedure import Procedure
@@ -86,20 +86,16 @@ def _choose(report: Report, order: Order, recording: Recording) -> list[list[Sho
     blocks = []
     for part, offset in order.case.part_starts:
         whole, shots = (offset, offset + part.duration_us), []
-        stretches = [one for one in order.stretches if overlap(one, whole)]
-        view = _view(part) if stretches else None
+        if not (stretches := [one for one in order.stretches if overlap(one, whole)]):
+            continue
+        view = bounding_box(picture_mask(part))
         for start, end in stretches:
-            assert view
             edges = [*range(max(start, whole[0]), last := min(end, whole[1]), WINDOW_US), last]
             for window in pairwise(edges):
                 shots += _kept(order, window, partial(_shots, recording, window, view))
             meter.reach(done := done + 1)
         blocks += [shots[at : at + GPU_BATCH] for at in range(0, len(shots), GPU_BATCH)]
     return blocks
-
-
-def _view(part: Part) -> Box:
-    return bounding_box(picture_mask(part))
 
 
 def _shots(recording: Recording, window: Range, view: Box) -> list[Shot]:
