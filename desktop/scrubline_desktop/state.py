@@ -16,7 +16,6 @@ from scrubline.domain.intervals import SECOND, Range, RangeSet
 from scrubline.domain.spans import OriginKind, Span, Track
 from scrubline.library import Timeline
 from scrubline.search.answers import Hit
-from scrubline_desktop.playback.state import SPEEDS as SPEEDS
 from scrubline_desktop.playback.state import PlayState
 
 _JUST_STARTED_US = SECOND

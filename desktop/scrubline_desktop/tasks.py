@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import threading
 import traceback
 from collections.abc import Callable
@@ -141,7 +142,7 @@ class Tasks(QObject):
 def explain(error: BaseException) -> str:
     """A sentence for the user. A bug is also logged, without its message, which may hold a name or a question."""
     if isinstance(error, ScrublineError):
-        text = str(error)
+        text = re.sub("`(scrubline [^`]*)`", "\u201c\\1\u201d", str(error))
         # A message may begin with a file's name, whose case must stay.
         first = text.split(" ", 1)[0]
         return (text[:1].upper() + text[1:] if first.isalpha() else text).removesuffix(".") + "."

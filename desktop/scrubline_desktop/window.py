@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QMainWindow, QWidget
 
 from scrubline.library import Library
 from scrubline_desktop.analysis import Analyses
+from scrubline_desktop.asking.chat import Chat
 from scrubline_desktop.browsing.operations import Organising
-from scrubline_desktop.commands import EXPORTS, IDENTIFIED_EXPORTS, NOT_WHILE_LABELLING, REVIEW_ONLY
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.documents import DocumentCommand
 from scrubline_desktop.commands.edit import EditCommand
@@ -34,28 +34,26 @@ from scrubline_desktop.narrating.operations import Narrations
 from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Player
 from scrubline_desktop.shell.appearance import Appearance
-from scrubline_desktop.shell.key_sheet import key_sheet
+from scrubline_desktop.shell.enabling import enable_commands
 from scrubline_desktop.shell.keyboard import HeldKeys, is_typing
 from scrubline_desktop.shell.pages import Destination, Pages, Rail
 from scrubline_desktop.shell.review import ReviewPage
-from scrubline_desktop.shell.safekeeping import FORBIDDEN, Safekeeping
+from scrubline_desktop.shell.safekeeping import Safekeeping
 from scrubline_desktop.state import Page, ViewState
 from scrubline_desktop.teaching.guessing import GuessBar, Guessing
 from scrubline_desktop.teaching.operations import Teaching
+from scrubline_desktop.timeline.panel import TimelinePanel
 from scrubline_desktop.watching.captioning import Captioning
 from scrubline_desktop.watching.captions import CaptionsPane
 from scrubline_desktop.watching.commentary import Commentary
 from scrubline_desktop.watching.floating import FloatingControls
-from scrubline_desktop.watching.go_to import ask_time
+from scrubline_desktop.watching.screen import Screen
 from scrubline_desktop.watching.transport import Transport
 from scrubline_desktop.widgets.basics import bound, button, frame, row
 from scrubline_desktop.widgets.case_bar import AnalysisBar, CaseHeader, ProcedureBar
 from scrubline_desktop.widgets.case_list import CaseList
-from scrubline_desktop.widgets.chat import Chat
 from scrubline_desktop.widgets.job_bar import JobBar
 from scrubline_desktop.widgets.menus import build_menus
-from scrubline_desktop.widgets.screen import Screen
-from scrubline_desktop.widgets.timeline import TimelinePanel
 from scrubline_desktop.widgets.toasts import Toasts
 from scrubline_desktop.widgets.welcome import Welcome
 from scrubline_desktop.workspace import Workspace
@@ -125,17 +123,15 @@ class Window(QMainWindow):
         self.captioning = Captioning(self.workspace, self.analyses)
         self.safekeeping = Safekeeping(self)
         actions = self.commands = build_menus(self, self._run)
-        for command, action in actions.items():
-            action.setAutoRepeat(command.value.repeats)
 
         self.welcome = Welcome(actions)
         self.case_list = CaseList(state, self.analyses, self.organising, actions)
         self.header = CaseHeader(state, self.organising, actions)
         self.procedure_bar = ProcedureBar(state, self.analyses)
         self.analysis_bar = AnalysisBar(state, self.analyses)
-        speech, deep = self.narrations, self.deepening
-        self.narration_bar = JobBar(state, "sound", speech.changed, speech.progress, speech.cancel)
-        self.deep_bar = JobBar(state, "outlines", deep.changed, deep.progress, lambda case: deep.stop(case.id))
+        self.narration_bar = JobBar(state, "sound", self.narrations)
+        self.deep_bar = JobBar(state, "outlines", self.deepening)
+        self.caption_bar = JobBar(state, "captions", self.captioning, "The captions stay as they were")
         self.guess_bar = GuessBar(state, self.guessing, actions)
         self._cues = Cues(state)
         self.video = Screen(state, self.player, self._cues, actions)
@@ -143,18 +139,12 @@ class Window(QMainWindow):
         self.transport = Transport(state, actions)
         self.timeline = TimelinePanel(self.workspace, self.editing, actions)
         self.chat = Chat(self.workspace, actions)
-        self.captions = CaptionsPane(state)
+        self.captions = CaptionsPane(state, actions)
         self.editing.attach(self.video)
         self.writing, self._thumbs = Writing(self.labelling, self.chat.focused_hit), Thumbs(self.labelling, self.chat)
         self.writing_bar = WritingBar(self.labelling, actions)
-        above = (
-            self.header,
-            self.procedure_bar,
-            self.analysis_bar,
-            self.deep_bar,
-            self.narration_bar,
-            self.writing_bar,
-        )
+        jobs = (self.analysis_bar, self.deep_bar, self.narration_bar, self.caption_bar)
+        above = (self.header, self.procedure_bar, *jobs, self.writing_bar)
         below = (self.commentary, self.transport, self.guess_bar, self.timeline)
         self.review = ReviewPage(self.case_list, above, self.video, below, (self.chat, self.captions))
 
@@ -247,12 +237,6 @@ class Window(QMainWindow):
         self.review.show_pane(self.captions if showing else self.chat)
         (self.captions if showing else self.video).setFocus()
 
-    def ask_time(self) -> None:
-        ask_time(self, self.state)
-
-    def show_keys(self) -> None:
-        key_sheet(self, self.commands).open()
-
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent):
             if event.type() == QEvent.Type.KeyRelease:
@@ -327,22 +311,7 @@ class Window(QMainWindow):
             self._enable_commands()
 
     def _enable_commands(self) -> None:
-        reviewing, labelling = self.state.page == Page.REVIEW, self.state.page == Page.LABEL
-        for command, action in self.commands.items():
-            spec = command.value
-            here = (reviewing or command not in REVIEW_ONLY) and not (labelling and command in NOT_WHILE_LABELLING)
-            if (identified := command in IDENTIFIED_EXPORTS) or command in EXPORTS:
-                forbidden = bool(self.safekeeping.policy.refusal(identified=identified))
-                action.setText(spec.title.removesuffix("…") + FORBIDDEN if forbidden else spec.title)
-                here = here and not forbidden
-            action.setEnabled(here and spec.enabled(self))
-            if spec.checked:
-                action.setChecked(spec.checked(self))
-        undo = self.commands[EditCommand.UNDO]
-        undo.setText("Undo" if labelling else f"Undo {(self.state.last_change or '').lower()}".strip())
-        undo.setAutoRepeat(not labelling)
-        if labelling:
-            undo.setEnabled(self.label_page.can(Act.UNDO))
+        enable_commands(self)
 
 
 def _local_files(data: QMimeData) -> list[Path]:

@@ -62,6 +62,7 @@ def test_a_model_is_tested_writes_captions_and_is_taken_back(cases, library, use
 
     user.wait(commands[CaptionCommand.CAPTIONER].isEnabled)
     commands[CaptionCommand.CAPTIONER].trigger()
+    assert user.window.caption_bar.stop.isVisible() and "Captions of" in user.window.caption_bar.message.text()
     user.notice("Wrote 2 captions")
     user.wait(lambda: user.state.timeline.spans(Track.CAPTIONS)[0].origin == WRITTEN[Writer.CAPTIONER])
     assert user.state.timeline.spans(Track.CAPTIONS)[1].entry.label == "The surgeon is in the resting phase of baking."

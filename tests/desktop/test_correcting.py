@@ -8,10 +8,10 @@ from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import OriginKind, Track
 from scrubline_desktop.commands.edit import EditCommand
 from scrubline_desktop.editing.editors import EntryEditor
-from scrubline_desktop.timeline_rows import Look
+from scrubline_desktop.timeline.rows import Look
 from tests.cases import seconds
 from tests.desktop.user import LABELS, LEFT, PLAIN, pixels_of, write_case
-from tests.videos import read_number
+from tests.videos import read_number, write_video
 
 PHASES, ACTIONS = Track.PHASES, Track.ACTIONS
 
@@ -183,3 +183,24 @@ def test_unsure_and_not_analysed_stretches_are_told_apart(user, tmp_path):
     row = user.window.timeline.tracks.rows[0]
     assert [(row.block(n).look, row.block(n).text[0]) for n in (0, 1)] == [(Look.GUESSED, "P"), (Look.UNSURE, "?")]
     assert row.uncovered == [(12 * SECOND, 20 * SECOND)]
+
+
+def test_scrubbing_lands_on_a_keyframe_under_the_pointer_and_steps_on_from_there(user, tmp_path):
+    user.open(write_video(tmp_path / "long.mp4", 1500, rate=1, gop=2, b_frames=0))
+    user.picture()
+    tracks, state = user.window.timeline.tracks, user.state
+    for x in (300, 451, 222, 223):
+        user.click(tracks, QPoint(x, 8))
+        assert read_number(user.picture()) == state.playhead_us // SECOND
+        assert tracks.time_at(x) <= state.playhead_us <= tracks.time_at(x + 1)
+        assert state.playhead_us // SECOND % 2 == 0
+    landed = state.playhead_us // SECOND
+    user.press(".")
+    user.wait(lambda: read_number(user.picture()) == landed + 1)
+
+
+def test_the_hover_card_follows_a_correction(user, tracks):
+    drag(tracks, point(tracks, 6), point(tracks, 4), point(tracks, 3.05))
+    QTest.mouseMove(tracks, point(tracks, 10))
+    shown(user, PHASES)
+    assert OriginKind.PERSON.wording in tracks.card.lines[2]

@@ -30,4 +30,4 @@ def test_full_twins_of_the_marked_clip_stop_and_then_show(looked_at, user, video
     assert not window.video.outlines and window.video.grab().toImage() != drawn
     user.press("Shift+B")
     state.seek(10 * SECOND)
-    assert "No outlines" in window.video.box_note.text()
+    assert "No outlines here. The nearest are at 0:0" in window.video.box_note.text()

@@ -1,7 +1,7 @@
 import pytest
 
 from scrubline.domain.intervals import SECOND
-from scrubline_desktop.widgets.transcript import Transcript
+from scrubline_desktop.asking.transcript import Transcript
 from tests.cases import write_case
 from tests.desktop.user import texts
 from tests.scenes import write_scenes

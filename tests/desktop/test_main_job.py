@@ -11,7 +11,7 @@ from scrubline.domain.intervals import SECOND, overlap
 from scrubline.domain.spans import OriginKind
 from scrubline.media.recording import Recording
 from scrubline_desktop.analysis import Stage
-from scrubline_desktop.widgets.answer import FIRST_HITS
+from scrubline_desktop.asking.answer import FIRST_HITS
 from tests.desktop.user import texts, write_case
 from tests.videos import read_number, write_video
 

@@ -1,5 +1,4 @@
 from scrubline.domain.spans import Track
-from scrubline_desktop.commands.narration import NarrationCommand
 from tests.narrated import sound_of, write_narrated
 
 
@@ -11,7 +10,8 @@ def test_speech_follows_analysis_and_can_be_corrected(user, models, tmp_path):
     window = user.window
     sound = sound_of(5, {1: "There is some bleeding, so please give me suction."})
     case = user.open(write_narrated(tmp_path / "spoken.mp4", sound))
-    window.commands[NarrationCommand.TRANSCRIBE].trigger()
+    user.press("T")
+    user.click(window.captions.transcribe)
     user.click(window.narration_bar.stop)
     assert not window.narration_bar.isVisible() and not window.narrations.is_active(case)
 
@@ -23,7 +23,7 @@ def test_speech_follows_analysis_and_can_be_corrected(user, models, tmp_path):
     user.wait(lambda: "suction" in said(user), 90)
     assert not window.narration_bar.isVisible()
 
-    window.commands[NarrationCommand.CORRECTIONS].trigger()
+    user.click(window.captions.correct)
     dialog = user.dialog()
     user.type("suction")
     user.click(dialog.buttons["Save"])

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import SECOND
 from scrubline_desktop.playback.pictures import Footage
-from scrubline_desktop.timeline_rows import Look
+from scrubline_desktop.timeline.rows import Look
 from tests.desktop.user import LEFT, pixels_of, texts, write_case
 from tests.videos import read_number, write_video
 

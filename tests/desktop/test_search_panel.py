@@ -9,8 +9,8 @@ from scrubline.domain.intervals import SECOND
 from scrubline.library import search_shelf
 from scrubline.search import engine
 from scrubline.search.parts import PartKind
+from scrubline_desktop.asking.transcript import RECENT, Transcript
 from scrubline_desktop.state import moment
-from scrubline_desktop.widgets.transcript import RECENT, Transcript
 from tests.desktop.user import texts, write_case
 
 pytestmark = pytest.mark.usefixtures("models")
@@ -173,3 +173,16 @@ def test_preparing_follows_changes_lets_questions_in_and_stops_on_close(user, li
     assert user.ask("the clipper").hits
     user.window.close()
     assert runs[1].is_set()
+
+
+def test_the_player_goes_to_the_best_result_unless_the_user_has_moved_on(user, tmp_path):
+    other = user.open(write_case(tmp_path, "other", "other.json", actions=HOOKS, duration=400))
+    case, state = user.open(write_case(tmp_path)), user.state
+    best = user.ask("the scissors").hits[0]
+    assert (state.playhead_us, state.selected_hit) == (11 * SECOND, best)
+    user.window.chat.ask("the clipper")
+    state.seek(2 * SECOND)
+    assert user.answered().hits and state.playhead_us == 2 * SECOND
+    user.click(user.window.chat.whole_library)
+    assert user.ask("the hook").hits[0].case_id == other.id
+    assert (state.case, state.playhead_us) == (case, 2 * SECOND)

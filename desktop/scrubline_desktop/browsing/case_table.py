@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QItemSelectionModel, QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QHelpEvent, QKeyEvent, QPainter
+from PySide6.QtGui import QColor, QFont, QHelpEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
 
 from scrubline.domain.captions import sentence_case
@@ -20,7 +20,7 @@ from scrubline.library.folders import counting_order
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.strips import Strips
 from scrubline_desktop.widgets.basics import ENTER_KEYS, OwnKeys, plain_tip
-from scrubline_desktop.widgets.case_list import Index, select_rows, selected_rows
+from scrubline_desktop.widgets.selection import Index, select_rows, selected_rows
 
 _MARGIN = 10
 _STRIP_HEIGHT = 14
@@ -95,6 +95,7 @@ class CaseTable(QTableView):
         OwnKeys(self, *(getattr(Qt.Key, f"Key_{name}") for name in _OWN_KEYS))
         self.doubleClicked.connect(self.opened)
         self.selectionModel().selectionChanged.connect(lambda: None if self._arranging else self.chose.emit())
+        self.selectionModel().currentRowChanged.connect(lambda *_: self.viewport().update())
         strips.read.connect(self.viewport().update)
 
     @property
@@ -129,6 +130,14 @@ class CaseTable(QTableView):
             self.setCurrentIndex(self._model.index(0 if event.key() == Qt.Key.Key_Home else len(self.cases) - 1, 0))
         else:
             super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """The focus is shown on a whole row, where Qt would show it on one cell."""
+        super().paintEvent(event)
+        if self.hasFocus() and (current := self.currentIndex()).isValid():
+            cell = self.visualRect(current)
+            with QPainter(self.viewport()) as painter:
+                painter.fillRect(0, cell.top(), 3, cell.height() - 1, QColor(theme.colours().accent))
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (index := self.indexAt(event.pos())).column() == Column.PHASES:

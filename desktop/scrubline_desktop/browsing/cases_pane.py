@@ -17,13 +17,13 @@ from scrubline.domain.case_filter import CaseFilter, day_of, parse_period
 from scrubline.domain.spans import fold
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.case_table import CaseTable, Column
-from scrubline_desktop.browsing.controls import FilterBox, command_button, empty_state
 from scrubline_desktop.browsing.forms import distinct
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.browsing.strips import paint_band
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import DOT, Line, Text, button, column, frame, restyle, row
+from scrubline_desktop.widgets.controls import FilterBox, command_button, empty_state
 from scrubline_desktop.widgets.menus import Actions
 
 
@@ -53,8 +53,9 @@ class CasesPane(QWidget):
         self._body.addWidget(self._nothing)
 
         titles = column(Text("All cases", "title"), self.summary, spacing=2)
-        head = row(titles, self.search, self.compare, self.details, remove, self.open, margins=(20, 12, 20, 12))
-        head.setStretch(0, 1)
+        head = row(
+            titles, self.search, self.compare, self.details, remove, self.open, margins=(20, 12, 20, 12), grows=0
+        )
         choices = (self.procedure, self.surgeon, self.tag)
         filters = row(self.words, *choices, self.since, self.until, self.clear, margins=(20, 0, 20, 12))
         for position, share in enumerate((5, 5, 4, 3)):

@@ -19,7 +19,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
 from scrubline.domain.intervals import clock, clocks
 from scrubline_desktop import theme
-from scrubline_desktop.browsing.controls import command_button, empty_state, menu_button
+from scrubline_desktop.asking.hit_card import THUMBNAIL_HEIGHT, paint_thumbnail
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.playback.pictures import read_thumbnail
@@ -35,9 +35,10 @@ from scrubline_desktop.widgets.basics import (
     frame,
     row,
 )
-from scrubline_desktop.widgets.case_list import Index, write_line
-from scrubline_desktop.widgets.hit_card import THUMBNAIL_HEIGHT, paint_thumbnail
+from scrubline_desktop.widgets.controls import command_button, empty_state, menu_button
 from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.widgets.painting import RIGHT, write
+from scrubline_desktop.widgets.selection import Index
 from scrubline_desktop.workspace import Workspace
 
 _HOW_TO_ADD = "Open a case, mark a stretch with I and O or choose a search result, and press Ctrl+K."
@@ -184,10 +185,10 @@ class _ClipRow(QStyledItemDelegate):
         paint_thumbnail(painter, picture, self._image(clip, case), index.row() + 1, has_video=bool(case.parts))
         first = QRect(picture.right() + 14, card.top() + 16, card.width() - 196, 18)
         about = (case.name, clocks(clip.start_us, clip.end_us), "" if case.parts else "No video, so it is passed over")
-        write_line(painter, first, clip.title or "Untitled clip", ink.text, theme.font(13, QFont.Weight.DemiBold))
-        write_line(painter, first.translated(0, 20), DOT.join(filter(None, about)), ink.muted, theme.font(12))
+        write(painter, first, clip.title or "Untitled clip", ink.text, font=theme.font(13, QFont.Weight.DemiBold))
+        write(painter, first.translated(0, 20), DOT.join(filter(None, about)), ink.muted, font=theme.font(12))
         length, digits = clock(clip.end_us - clip.start_us), theme.font(13, even_digits=True)
-        write_line(painter, card.adjusted(0, 0, -16, 0), length, ink.muted, digits, Qt.AlignmentFlag.AlignRight)
+        write(painter, card.adjusted(0, 0, -16, 0), length, ink.muted, RIGHT, digits)
         painter.restore()
 
     def _image(self, clip: Excerpt, case: Case) -> QImage | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QStyledItemDelegate, QWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QLineEdit, QWidget
 
 from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
@@ -15,7 +15,8 @@ from scrubline.domain.dates import parse_date
 from scrubline.domain.intervals import clocks
 from scrubline.domain.spans import fold
 from scrubline.library.intake import LONGEST_NAME
-from scrubline_desktop.widgets.basics import DOT, Item, Line, Text, column, restyle
+from scrubline_desktop.widgets.basics import DOT, Line, Text, restyle
+from scrubline_desktop.widgets.controls import OpenChoice, labelled
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 
 _DATE_HINT = "Write the date as year-month-day, like 2024-03-28."
@@ -61,11 +62,11 @@ def ask_details(
 
     about = Line(cases[0].name, "muted") if len(cases) == 1 else "Only what you change here is set on all of them."
     tags_title = "Tags" if len(cases) == 1 else "Tags that all of them have"
-    fields = [_labelled("Date", date), _labelled("Surgeon", surgeon), _labelled(tags_title, tags)]
+    fields = [labelled("Date", date), labelled("Surgeon", surgeon), labelled(tags_title, tags)]
     title = "Edit details" if len(cases) == 1 else f"Edit the details of {counted(len(cases), 'case')}"
     dialog = Dialog(parent, title, [about, *fields, problem], CANCEL, Choice("Save", accept, "primary"))
     date.textChanged.connect(check)
-    _open(dialog, date)
+    dialog.open_on(date)
 
 
 def ask_collection(
@@ -77,25 +78,18 @@ def ask_collection(
     add: Callable[[str, str], object],
 ) -> None:
     """`add` gets the name of a collection, which may be new, and the clip's title."""
-    choice = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-    choice.setItemDelegate(QStyledItemDelegate(choice))
+    choice = OpenChoice([collection.name for collection in collections], "A name for a new collection")
     choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    choice.setCompleter(None)  # type: ignore[arg-type]  # It would turn a new name into a listed one.
-    choice.addItems([collection.name for collection in collections])
-    name = choice.lineEdit()
-    assert name
-    name.setMaxLength(LONGEST_NAME)
-    name.setPlaceholderText("A name for a new collection")
     choice.setCurrentIndex(choice.findText(likeliest))
     title = QLineEdit(clip.title[:LONGEST_NAME], maxLength=LONGEST_NAME, placeholderText="Optional")
     about = Line(DOT.join((clocks(clip.start_us, clip.end_us), case.name)), "muted")
     label = "Collection: choose one, or type a new name" if collections else "Collection"
-    body = [about, _labelled(label, choice), _labelled("Title of the clip", title)]
+    body = [about, labelled(label, choice), labelled("Title of the clip", title)]
     confirm = Choice("Add", lambda: add(choice.currentText(), title.text()), "primary")
     dialog = Dialog(parent, "Add to a collection", body, CANCEL, confirm)
     choice.editTextChanged.connect(lambda text: dialog.buttons["Add"].setEnabled(bool(text.strip())))
     dialog.buttons["Add"].setEnabled(bool(likeliest))
-    _open(dialog, name)
+    dialog.open_on(choice.field)
 
 
 class _Shared(QLineEdit):
@@ -115,14 +109,3 @@ class _Shared(QLineEdit):
         self._edited = True
         if self._differ:
             self.setPlaceholderText("This will be cleared on all of them")
-
-
-def _labelled(title: str, field: QWidget) -> Item:
-    field.setAccessibleName(title)
-    return column(Text(title, "small"), field, spacing=4)
-
-
-def _open(dialog: Dialog, field: QLineEdit) -> None:
-    field.selectAll()
-    field.setFocus()
-    dialog.open()

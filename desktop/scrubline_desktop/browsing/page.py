@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QWid
 from scrubline_desktop import theme
 from scrubline_desktop.browsing.cases_pane import CasesPane
 from scrubline_desktop.browsing.collection_pane import CollectionPane
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.widgets.basics import OwnKeys, Text, column, frame, plain_tip, row
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
 

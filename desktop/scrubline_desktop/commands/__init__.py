@@ -42,17 +42,3 @@ _FAMILIES: tuple[type[Command], ...] = (
 )
 
 COMMANDS = [command for family in _FAMILIES for command in family]
-
-REVIEW_ONLY = {*PanelCommand, *PlayCommand, *PictureCommand, *GuessCommand, *DeepCommand}
-"""These act on what the review page shows, so they are off on the other pages."""
-
-EXPORTS = {
-    *PictureCommand,
-    *(DocumentCommand.EXPORT, DocumentCommand.REPORT, DocumentCommand.TIMES),
-    *(CaseCommand.EXPORT_REEL, TeachCommand.EXPORT, LabelCommand.EXPORT_ASSIGNMENT),
-}
-IDENTIFIED_EXPORTS = {LabelCommand.EXPORT_RESULTS, TravelCommand.EXPORT_ANALYSED}
-"""The administrator's policy can forbid these alone, or `EXPORTS` as well."""
-
-NOT_WHILE_LABELLING = {*CaseCommand, *EditCommand} - {CaseCommand.LIBRARY}
-"""These would change a case that the Label page does not show."""

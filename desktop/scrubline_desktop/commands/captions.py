@@ -16,7 +16,7 @@ _SUBMENU = "Write captions"
 
 def _writing(title: str, by: Writer) -> Spec:
     def enabled(window: Window) -> bool:
-        return reviewing(window) and not window.captioning.running and (by == Writer.TWIN or has_video(window))
+        return reviewing(window) and not window.captioning.is_active() and (by == Writer.TWIN or has_video(window))
 
     return Spec(Menu.CASE, title, "", with_case(lambda w, c: w.captioning.start(c, by)), enabled, submenu=_SUBMENU)
 
@@ -27,9 +27,9 @@ class CaptionCommand(Command):
     VLM = _writing("With the vision-language model (slow)", Writer.VLM)
     CANCEL = Spec(
         Menu.CASE,
-        "Cancel writing captions",
+        "Stop writing captions",
         "",
-        lambda w: w.captioning.cancel(),
-        lambda w: bool(w.captioning.running),
+        with_case(lambda w, c: w.captioning.stop(c)),
+        lambda w: w.captioning.is_active(),
         submenu=_SUBMENU,
     )

@@ -17,16 +17,16 @@ def _can_start(window: Window) -> bool:
 class DeepCommand(Command):
     CLIP = Spec(
         Menu.CASE,
-        "Full twins of this clip",
+        "Outline this clip (full twins)",
         "Ctrl+Shift+R",
         with_case(lambda w, c: w.deepening.start_clip(c)),
         _can_start,
     )
-    CASE = Spec(Menu.CASE, "Full twins of the whole case", "", with_case(lambda w, c: w.deepening.start(c)), _can_start)
+    CASE = Spec(Menu.CASE, "Outline the whole case", "", with_case(lambda w, c: w.deepening.start(c)), _can_start)
     STOP = Spec(
         Menu.CASE,
-        "Stop full twins",
+        "Stop outlining",
         "",
-        with_case(lambda w, c: w.deepening.stop(c.id)),
+        with_case(lambda w, c: w.deepening.stop(c)),
         lambda w: w.deepening.is_active(),
     )

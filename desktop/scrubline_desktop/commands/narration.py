@@ -24,5 +24,5 @@ class NarrationCommand(Command):
         lambda w: reviewing(w) and has_video(w) and not _transcribing(w),
         starts_group=True,
     )
-    CANCEL = Spec(Menu.CASE, "Cancel transcription", "", with_case(lambda w, c: w.narrations.cancel(c)), _transcribing)
+    CANCEL = Spec(Menu.CASE, "Stop transcribing", "", with_case(lambda w, c: w.narrations.stop(c)), _transcribing)
     CORRECTIONS = Spec(Menu.CASE, "Speech corrections…", "", lambda w: w.narrations.edit_corrections(), always)

@@ -25,6 +25,12 @@ def _zoom(title: str, keys: str, run: Run, *, starts_group: bool = False) -> Spe
     return Spec(Menu.VIEW, title, keys, run, has_video, starts_group, submenu="Picture zoom")
 
 
+def _ask_time(window: Window) -> None:
+    from scrubline_desktop.watching.go_to import ask_time
+
+    ask_time(window, window.state)
+
+
 def _has_views(window: Window) -> bool:
     return bool(window.state.case and window.state.case.views)
 
@@ -37,7 +43,7 @@ class PlayCommand(Command):
     FASTER = Spec(Menu.PLAY, "Faster", "]", lambda w: w.state.shift_speed(1))
     PREVIOUS_FRAME = Spec(Menu.PLAY, "Previous frame", ",", lambda w: w.player.step(-1), starts_group=True)
     NEXT_FRAME = Spec(Menu.PLAY, "Next frame", ".", lambda w: w.player.step(1))
-    GO_TO = Spec(Menu.PLAY, "Go to time…", "G Ctrl+G", lambda w: w.ask_time())
+    GO_TO = Spec(Menu.PLAY, "Go to time…", "G Ctrl+G", _ask_time)
     BACK = _go("Back 5 seconds", "Left", lambda w: w.state.skip(-5))
     FORWARD = _go("Forward 5 seconds", "Right", lambda w: w.state.skip(5))
     FAR_BACK = _go("Back a minute", "Shift+Left", lambda w: w.state.skip(-60))

@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from scrubline_desktop.window import Window
 
 
+def _show_keys(window: Window) -> None:
+    from scrubline_desktop.shell.key_sheet import key_sheet
+
+    key_sheet(window, window.commands).open()
+
+
 def _check_installation(window: Window) -> None:
     from scrubline_desktop.shell.doctor import DoctorDialog
 
@@ -62,5 +68,5 @@ class WindowCommand(Command):
     LIGHT_APPEARANCE = _appearance("Light", LIGHT)
     DARK_APPEARANCE = _appearance("Dark", DARK)
     QUIT = Spec(Menu.FILE, "Quit", "Ctrl+Q", lambda w: w.close(), always)
-    KEYS = Spec(Menu.HELP, "Keyboard shortcuts", "? F1", lambda w: w.show_keys(), always)
+    KEYS = Spec(Menu.HELP, "Keyboard shortcuts", "? F1", _show_keys, always)
     DOCTOR = Spec(Menu.HELP, "Check this installation…", "", _check_installation, always)

@@ -12,8 +12,9 @@ from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import OriginKind, Track
 from scrubline.domain.statistics import Comparison, Figure, count_cases
 from scrubline_desktop import theme
-from scrubline_desktop.comparing.parts import RIGHT, draw_block, show_tip, write
+from scrubline_desktop.timeline.painting import draw_block
 from scrubline_desktop.widgets.basics import OwnKeys
+from scrubline_desktop.widgets.painting import RIGHT, show_tip, write
 
 _HEAD, _ROW, _TALLEST_ROW, _NUMBER, _PAD = 26, 40, 60, 68, 10
 _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}

@@ -14,11 +14,11 @@ from scrubline.domain.spans import Track, fold
 from scrubline.domain.statistics import TIMED_TRACKS, Comparison, TrendPoint, count_cases, running_median
 from scrubline.library import Library
 from scrubline_desktop.comparing.bars import Bars
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.comparing.trend import Trend
 from scrubline_desktop.state import Page
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.basics import Glyph, Item, Line, Text, button, column, frame, row, scrolling
+from scrubline_desktop.widgets.controls import Chooser
 from scrubline_desktop.workspace import Workspace
 
 _NOUNS = {Track.PHASES: "phase", Track.STEPS: "step", Track.ACTIONS: "instrument"}
@@ -50,8 +50,7 @@ class Card(QWidget):
             frame(column(None, Glyph("chart", "faint", 36), self.empty, None, margins=(40, 0, 40, 0)))
         )
         self._pages.addWidget(chart)
-        inside = column(row(self.heading, None, *beside), self._pages, self.note, margins=(16, 12, 16, 14))
-        inside.setStretchFactor(self._pages, 1)
+        inside = column(row(self.heading, None, *beside), self._pages, self.note, margins=(16, 12, 16, 14), grows=1)
         self.setLayout(column(frame(inside, "chart")))
 
     def tell(self, heading: str, notes: list[str], empty: str) -> None:

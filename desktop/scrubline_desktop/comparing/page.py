@@ -28,6 +28,7 @@ class ComparePage(QWidget):
         OwnKeys(self.tabs, Qt.Key.Key_Left, Qt.Key.Key_Right)
         self.tabs.currentChanged.connect(views.setCurrentIndex)
         self.tabs.currentChanged.connect(lambda _: workspace.state.set_playing(False))
+        self.tabs.currentChanged.connect(lambda _: workspace.state.commands_changed.emit())
         bar = row(
             self.tabs,
             None,
@@ -36,6 +37,10 @@ class ComparePage(QWidget):
             margins=(12, 4, 12, 0),
         )
         self.setLayout(column(frame(bar, "compare-bar"), views, spacing=0))
+
+    @property
+    def plays(self) -> bool:
+        return self.tabs.currentIndex() == 0
 
     @property
     def surgeon(self) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QAbstractTableModel, QBuffer, QMargins, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QBuffer, QMargins, QModelIndex, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtPdf import QPdfDocument
 from PySide6.QtPdfWidgets import QPdfView
@@ -20,8 +20,8 @@ from scrubline_desktop.shell.safekeeping import obey_policy
 from scrubline_desktop.tasks import Lane, Task, Tasks
 from scrubline_desktop.widgets.basics import Text, button, column, frame, plain_tip, row
 from scrubline_desktop.widgets.dialogs import pick_destination
+from scrubline_desktop.widgets.selection import Index
 
-_Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
 _WIDEST_CELL = 40
 _SCROLLS: dict[int, QAbstractSlider.SliderAction] = {
@@ -54,13 +54,13 @@ class _Rows(QAbstractTableModel):
 
     made = _Made(b"")
 
-    def rowCount(self, parent: _Index = _TOP) -> int:
+    def rowCount(self, parent: Index = _TOP) -> int:
         return len(self.made.rows)
 
-    def columnCount(self, parent: _Index = _TOP) -> int:
+    def columnCount(self, parent: Index = _TOP) -> int:
         return len(self.made.widest)
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
         text = self.made.rows[index.row()][index.column()]
@@ -119,8 +119,7 @@ class Preview(QDialog):
         self.save_button.setDefault(True)
         sheet = frame(column(self._pages, margins=(1, 1, 1, 1)), "sheet")
         ticks = row(self.identified, self.as_recorded, self.transcript, None, spacing=24)
-        foot = row(self._caution, button("Cancel", self.reject), self.save_button, spacing=10)
-        foot.setStretch(0, 1)
+        foot = row(self._caution, button("Cancel", self.reject), self.save_button, spacing=10, grows=0)
         layout = column(row(Text(title, "title"), None, self.tabs), sheet, ticks, foot, spacing=12)
         layout.setContentsMargins(24, 16, 24, 18)
         layout.setStretchFactor(sheet, 1)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from scrubline.domain.alignment import carry, stage_at
@@ -16,15 +16,16 @@ from scrubline.domain.spans import OriginKind
 from scrubline_desktop import theme
 from scrubline_desktop.commands.play import PlayCommand
 from scrubline_desktop.comparing.follower import Follower
-from scrubline_desktop.comparing.keys import playing_actions
 from scrubline_desktop.comparing.pairing import Pair, Pairing, Side
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.comparing.strips import Strips
 from scrubline_desktop.playback.pictures import Picture
 from scrubline_desktop.playback.player import Player
-from scrubline_desktop.state import SPEEDS, ViewState
+from scrubline_desktop.playback.state import SPEEDS
+from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import DOT, Line, Text, action_button, column, frame, icon_button, row
+from scrubline_desktop.widgets.controls import Chooser
 from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.widgets.painting import paint_picture
 from scrubline_desktop.workspace import Workspace
 
 _NO_VIDEO = ("No video", "This case has labels only. Its phases are still compared below.")
@@ -54,13 +55,7 @@ class Viewer(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.STAGE))
-            if self.picture:
-                size = QSizeF(self.picture.image.size()).scaled(QSizeF(self.size()), Qt.AspectRatioMode.KeepAspectRatio)
-                place = QRectF(QPointF(), size)
-                place.moveCenter(QRectF(self.rect()).center())
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(place, self.picture.image)
+            paint_picture(painter, self.rect(), self.picture.image if self.picture else None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -105,7 +100,7 @@ class SideBySide(QWidget):
     def __init__(self, workspace: Workspace, player: Player, actions: Actions) -> None:
         super().__init__()
         state = self._state = workspace.state
-        self._player, actions = player, playing_actions(self, actions)
+        self._player = player
         pairing = self.pairing = Pairing(workspace, self)
         self._names: list[str] = []
         self.first = Pane(state, "The open case", pairing.choose_first)
@@ -135,8 +130,9 @@ class SideBySide(QWidget):
         )
         controls.setStretchFactor(self.progress, 1)
         panes = row(self.first, self.second, spacing=16, margins=(20, 14, 20, 10))
-        layout = column(panes, frame(column(controls, self.strips, margins=(20, 10, 20, 8)), "strip"), spacing=0)
-        layout.setStretch(0, 1)
+        layout = column(
+            panes, frame(column(controls, self.strips, margins=(20, 10, 20, 8)), "strip"), spacing=0, grows=0
+        )
         self.setLayout(layout)
         pairing.changed.connect(self._show_cases)
         self._follower = Follower(pairing, workspace.tasks)  # After that, so its signals find the new cases shown.

@@ -13,8 +13,9 @@ from scrubline.domain.ruler import ruler_step_us
 from scrubline.domain.spans import OriginKind
 from scrubline_desktop import theme
 from scrubline_desktop.comparing.pairing import Pair, Pairing, Side
-from scrubline_desktop.comparing.parts import draw_block, show_tip, write
 from scrubline_desktop.state import ViewState
+from scrubline_desktop.timeline.painting import draw_block
+from scrubline_desktop.widgets.painting import show_tip, write
 
 _GUTTER, _MARGIN, _STRIP, _BAND, _RULER = 132, 6, 28, 38, 22
 _TOPS = (_MARGIN, _MARGIN + _STRIP + _BAND)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from scrubline.domain.intervals import SECOND, clock
@@ -13,8 +13,8 @@ from scrubline.domain.ruler import ruler_step_us
 from scrubline.domain.spans import OriginKind
 from scrubline.domain.statistics import TrendPoint
 from scrubline_desktop import theme
-from scrubline_desktop.comparing.parts import CENTRE, RIGHT, show_tip, write
 from scrubline_desktop.widgets.basics import DOT, ENTER_KEYS, OwnKeys
+from scrubline_desktop.widgets.painting import CENTRE, RIGHT, Backdrop, show_tip, write
 
 _REACH = 12
 """How near the pointer must be to a point, in pixels."""
@@ -37,11 +37,11 @@ class Trend(QWidget):
         self._own: int | None = None
         self._pointed: int | None = None
         self._step_us = self._top_us = SECOND
-        self._drawn = QPixmap()
-        self._drawn_for: object = None
+        self._backdrop = Backdrop()
 
     def present(self, points: Sequence[TrendPoint], medians: Sequence[float], own_id: str) -> None:
-        self.points, self._medians, self._pointed, self._drawn_for = points, medians, None, None
+        self.points, self._medians, self._pointed = points, medians, None
+        self._backdrop.forget()
         self._own = next((index for index, point in enumerate(points) if point.case.id == own_id), None)
         longest_us = max((point.time_us for point in points), default=SECOND)
         self._step_us = ruler_step_us(longest_us, 6)
@@ -72,17 +72,9 @@ class Trend(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ink, ratio = theme.colours(), self.devicePixelRatioF()
-        if self._drawn_for != (wanted := (self.size() * ratio, ink)):
-            # The points are drawn once, so that hovering costs the same however many cases there are.
-            self._drawn, self._drawn_for = QPixmap(wanted[0]), wanted
-            self._drawn.setDevicePixelRatio(ratio)
-            self._drawn.fill(QColor(ink.panel))
-            with QPainter(self._drawn) as painter:
-                self._draw_axes(painter)
-                self._draw_points(painter)
+        ink = theme.colours()
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._drawn)
+            painter.drawPixmap(0, 0, self._backdrop.pixmap(self, self._draw_points))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(ink.text), 1.5))
             if self._pointed is not None:
@@ -109,6 +101,7 @@ class Trend(QWidget):
 
     def _draw_points(self, painter: QPainter) -> None:
         ink, plot, count = theme.colours(), self._plot(), len(self.points)
+        self._draw_axes(painter)
         crowded = count > plot.width()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, not crowded)
         size = 4 if crowded else 6 if count > 80 else 9

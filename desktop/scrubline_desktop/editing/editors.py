@@ -11,8 +11,10 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 from scrubline.domain.corrections import LONGEST_LABEL, LONGEST_TEXT
 from scrubline.domain.procedure import Procedure, Synonyms
 from scrubline.domain.spans import Entry, Track, fold
+from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.basics import Text, column, row
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
+from scrubline_desktop.workspace import Workspace
 
 
 class Field(QWidget):
@@ -112,7 +114,35 @@ class EntryEditor(Dialog):
         self.buttons["Save"].setEnabled(bool(fold(self._needed.text())))
 
 
-def pack_actions(procedure: Procedure) -> list[Entry]:
+def ask_entry(
+    parent: QWidget,
+    workspace: Workspace,
+    title: str,
+    when: str,
+    track: Track,
+    entry: Entry,
+    save: Callable[[Entry], object],
+) -> None:
+    """Play waits for the answer."""
+    state = workspace.state
+    if not (timeline := state.timeline):
+        return
+    editor = EntryEditor(parent, title, when, track, timeline.procedure, entry, save)
+    if track != Track.NOTES:
+        own = [*dict.fromkeys(span.entry for span in timeline.spans(track))]
+        editor.offer(own + (_pack_actions(timeline.procedure) if track == Track.ACTIONS else []))
+        reading = workspace.tasks.run(
+            Lane.READS, lambda _: workspace.library.labels_in_use(timeline.case, track), editor.offer
+        )
+        editor.finished.connect(lambda _: reading.cancel())
+    if state.playing:
+        backwards = state.backwards
+        state.set_playing(False)
+        editor.finished.connect(lambda _: state.set_playing(True, backwards=backwards))
+    editor.open()
+
+
+def _pack_actions(procedure: Procedure) -> list[Entry]:
     """The pack's words, to offer after those in use."""
     acting = procedure.instruments
     entities = [Entry(subject=name) for name in acting]

@@ -18,15 +18,14 @@ from scrubline.domain.intervals import SECOND, clock, clocks
 from scrubline.domain.spans import Entry, Span, Stroke, Track
 from scrubline.library import Timeline
 from scrubline.library.corrections import NOUNS
-from scrubline_desktop.editing.editors import EntryEditor, likely_next, pack_actions
+from scrubline_desktop.editing.editors import ask_entry, likely_next
 from scrubline_desktop.editing.sketch import Sketch
 from scrubline_desktop.state import Guess
-from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.workspace import Workspace
 
 if TYPE_CHECKING:
-    from scrubline_desktop.widgets.screen import Screen
+    from scrubline_desktop.watching.screen import Screen
     from scrubline_desktop.window import Window
 
 _ACTION_US = 5 * SECOND
@@ -102,7 +101,8 @@ class Editing(QObject):
                     self._state.set_marks(None)
 
             when = f"{'Starts at' if track in (Track.PHASES, Track.STEPS) else 'At'} {clock(start_us)}"
-            self._ask(f"New {NOUNS[track]}", clocks(start_us, end_us) if end_us else when, track, guess, save)
+            when = clocks(start_us, end_us) if end_us else when
+            ask_entry(self._window, self._workspace, f"New {NOUNS[track]}", when, track, guess, save)
 
         self._when_saved(ask)
 
@@ -115,7 +115,8 @@ class Editing(QObject):
             def save(entry: Entry) -> None:
                 self._save(case, partial(self._library.rename_span, case, span, entry))
 
-            self._ask(f"Change {NOUNS[span.track]}", clocks(*span.range), span.track, span.entry, save)
+            title = f"Change {NOUNS[span.track]}"
+            ask_entry(self._window, self._workspace, title, clocks(*span.range), span.track, span.entry, save)
 
         self._on_span(ask)
 
@@ -201,24 +202,6 @@ class Editing(QObject):
     def _draw(self, time_us: int, stroke: Stroke, ended: Callable[[], object]) -> None:
         if case := self._state.case:
             self._save(case, partial(self._library.draw, case, time_us, [stroke]), ended=ended)
-
-    def _ask(self, title: str, when: str, track: Track, entry: Entry, save: Callable[[Entry], object]) -> None:
-        state = self._state
-        if not (timeline := state.timeline):
-            return
-        editor = EntryEditor(self.video.window(), title, when, track, timeline.procedure, entry, save)
-        if track != Track.NOTES:
-            own = [*dict.fromkeys(span.entry for span in timeline.spans(track))]
-            editor.offer(own + (pack_actions(timeline.procedure) if track == Track.ACTIONS else []))
-            reading = self._workspace.tasks.run(
-                Lane.READS, lambda _: self._library.labels_in_use(timeline.case, track), editor.offer
-            )
-            editor.finished.connect(lambda _: reading.cancel())
-        if state.playing:
-            backwards = state.backwards
-            state.set_playing(False)
-            editor.finished.connect(lambda _: state.set_playing(True, backwards=backwards))
-        editor.open()
 
     def _save(
         self, case: Case, edit: Callable[..., Span | None], notice: str = "", ended: Callable[[], object] | None = None

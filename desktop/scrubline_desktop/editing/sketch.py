@@ -17,9 +17,8 @@ from scrubline_desktop.widgets.basics import ENTER_KEYS, OwnKeys, button, column
 
 if TYPE_CHECKING:
     from scrubline_desktop.playback.player import Player
-    from scrubline_desktop.widgets.screen import Screen
+    from scrubline_desktop.watching.screen import Screen
 
-"""Nothing in the body has this colour, and its dark edge sets it off from glare."""
 _LEAVING_KEYS = (Qt.Key.Key_Escape, *ENTER_KEYS)
 _STEP = 2
 """Pixels between the points that are kept."""

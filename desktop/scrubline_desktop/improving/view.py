@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QFrame, QWidget
 
 from scrubline.domain.captions import counted, sentence_case
 from scrubline.domain.improvement import Improvement, Outlook, Run
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.labelling.parts import MARGINS, View, with_key
-from scrubline_desktop.labelling.session import Labelling
-from scrubline_desktop.widgets.basics import Glyph, Item, Line, ProgressLine, Text, column, frame, row, scrolling
+from scrubline_desktop.labelling.session import Labelling, Tab
+from scrubline_desktop.widgets.basics import (
+    Glyph,
+    Item,
+    Line,
+    ProgressLine,
+    Text,
+    button,
+    column,
+    frame,
+    row,
+    scrolling,
+)
+from scrubline_desktop.widgets.controls import Chooser
 
 _HOW = (
     "New models are trained on this computer, and replace the present ones only if the whole search does better on "
@@ -35,8 +48,7 @@ class ImproveView(View):
         self.back = self._key_button("Go back…", "G", improving.go_back)
         self.summary, self.stage, self._bar = Line(style="small"), Line(style="muted"), ProgressLine()
         title = column(Text("Improve search", "title"), self.summary, spacing=2)
-        head = row(title, self.source, self.back, self.run, self.stop)
-        head.setStretch(0, 1)
+        head = row(title, self.source, self.back, self.run, self.stop, grows=0)
         self._cards, self._shown = scrolling(QWidget()), object()
         self.setLayout(column(head, self._bar, self.stage, self._cards, spacing=10, margins=MARGINS))
         self.setFocusPolicy(self.run.focusPolicy())
@@ -86,7 +98,7 @@ class ImproveView(View):
             self._shown = shown
             cards = [_card(_said("warning", "warning", text)) for text in shown[0] if text]
             cards += [_result(models.last)] if models.last else []
-            cards += [_material(self.outlook)] if self.outlook else []
+            cards += [_material(self.outlook, lambda: self._labelling.show(Tab.QUERIES))] if self.outlook else []
             self._cards.setWidget(frame(column(*cards, Text(_HOW, "small", wrap=True), None, spacing=12)))
 
     def _show_progress(self) -> None:
@@ -94,7 +106,7 @@ class ImproveView(View):
         self.stage.setText(self._improving.progress.text if self._improving.running else _STOPPED)
 
 
-def _material(outlook: Outlook) -> QFrame:
+def _material(outlook: Outlook, label: Callable[[], object]) -> QFrame:
     shares = {
         "Labelled queries to learn from": outlook.training,
         "Drafts to fill in with, at most": outlook.drafts,
@@ -105,7 +117,10 @@ def _material(outlook: Outlook) -> QFrame:
         _figure(f"{one.queries:,}", name, f"on {counted(one.cases, 'case')}" * bool(one.cases))
         for name, one in shares.items()
     ]
-    lacking = [_said("info", "warning", f"{sentence_case(outlook.lacking)}.")] if outlook.lacking else []
+    lacking: list[Item] = []
+    if outlook.lacking:
+        why = _said("info", "warning", f"{sentence_case(outlook.lacking)}.")
+        lacking.append(row(why, button("Label queries", label), grows=0))
     return _card(Text("What it would learn from", "heading"), row(*figures, None, spacing=48), *lacking)
 
 
@@ -129,9 +144,7 @@ def _figure(value: str, *words: str) -> Item:
 
 
 def _said(icon: str, colour: str, text: str) -> Item:
-    line = row(Glyph(icon, colour), Text(text, wrap=True))
-    line.setStretch(1, 1)
-    return line
+    return row(Glyph(icon, colour), Text(text, wrap=True), grows=1)
 
 
 def _card(*items: Item) -> QFrame:

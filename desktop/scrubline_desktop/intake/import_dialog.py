@@ -21,6 +21,7 @@ from scrubline_desktop.intake.label_strip import LabelStrip, StripRow, strip_row
 from scrubline_desktop.state import Page
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.basics import DOT, Line, Text, column, frame, plain_tip, row
+from scrubline_desktop.widgets.controls import labelled
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 from scrubline_desktop.workspace import Workspace
 
@@ -50,7 +51,7 @@ class ImportDialog(Dialog):
         self.target, self.track, self.cases, self.fps = QComboBox(), QComboBox(), QComboBox(), QLineEdit()
         self.strip, self.rows, self.warnings = LabelStrip(), _rows_view(), Text("", "warning", wrap=True)
         self._fields = {
-            field: frame(column(Text(title, "small"), field, spacing=4))
+            field: frame(labelled(title, field))
             for title, field in (
                 ("Show", self.cases),
                 ("Into", self.target),
@@ -89,7 +90,6 @@ class ImportDialog(Dialog):
     def _lay_out(self) -> None:
         for field, holder in self._fields.items():
             field.setFixedWidth({self.fps: 120, self.track: 130}.get(field, 260))
-            field.setAccessibleName(holder.findChildren(Text)[0].text())
             holder.hide()
         for chooser in (self.cases, self.target, self.track):
             chooser.setObjectName("chooser")

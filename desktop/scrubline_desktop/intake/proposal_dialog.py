@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from scrubline.domain.captions import counted
 from scrubline.library import Proposal, Survey
 from scrubline_desktop.intake.draft import Draft
 from scrubline_desktop.intake.proposal_tree import ProposalTree
@@ -113,7 +114,7 @@ class ProposalDialog(Dialog):
     def _show(self) -> None:
         self.tree.show_draft(self.draft)
         count = len(self.draft.confirmed())
-        self.buttons[ADD].setText(f"Add {count} case{'s' * (count != 1)}")
+        self.buttons[ADD].setText(f"Add {counted(count, 'case')}")
         self.buttons[ADD].setEnabled(count > 0)
         self._enable()
 

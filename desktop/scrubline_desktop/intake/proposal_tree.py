@@ -14,9 +14,10 @@ from scrubline.library.proposals import Proposal, Recorded
 from scrubline.media.recording import Recording
 from scrubline_desktop import theme
 from scrubline_desktop.intake.draft import Draft, Row
-from scrubline_desktop.playback.pictures import read_picture
+from scrubline_desktop.playback.pictures import as_picture
 from scrubline_desktop.tasks import Lane, Task, Tasks
 from scrubline_desktop.widgets.basics import plain_tip
+from scrubline_desktop.widgets.painting import paint_picture
 
 _THUMBNAIL = QSize(64, 36)
 _ROW_HEIGHT = 44
@@ -34,7 +35,7 @@ class ProposalTree(QTreeWidget):
         self._tasks = tasks
         self._thumbnails: dict[Path, QIcon] = {}
         self._asked: dict[Path, Task] = {}
-        self._blank = _framed(QImage())
+        self._blank = _framed(None)
         self._items: dict[Row, QTreeWidgetItem] = {}
         self._rows: dict[int, Row] = {}
         self.setObjectName("proposal")
@@ -168,18 +169,13 @@ def _item(name: str, why: str, duration_us: int, state: Qt.CheckState) -> QTreeW
 def _read_thumbnail(part: Part) -> QImage:
     """From the middle, as recordings tend to start on a blank picture."""
     with Recording([part.video]) as recording:
-        return read_picture(recording, part.duration_us // 2, 2 * _THUMBNAIL.height()).image
+        return as_picture(recording.frame_at(part.duration_us // 2, 2 * _THUMBNAIL.height())).image
 
 
-def _framed(image: QImage) -> QIcon:
+def _framed(image: QImage | None) -> QIcon:
     pixmap = QPixmap(_THUMBNAIL * 2)
-    pixmap.fill(QColor(theme.STAGE))
-    if not image.isNull():
-        fitted = image.scaled(
-            pixmap.size(), Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-        )
-        with QPainter(pixmap) as painter:
-            painter.drawImage(pixmap.rect().center() - fitted.rect().center(), fitted)
+    with QPainter(pixmap) as painter:
+        paint_picture(painter, pixmap.rect(), image)
     icon = QIcon(pixmap)
     icon.addPixmap(pixmap, QIcon.Mode.Selected)
     return icon

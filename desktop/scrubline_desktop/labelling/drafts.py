@@ -7,7 +7,6 @@ from dataclasses import replace
 from scrubline.domain.annotation import Moment, Query, Standing
 from scrubline.domain.captions import counted
 from scrubline.domain.intervals import clocks
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, case_name, one_line, side
 from scrubline_desktop.labelling.session import Labelling
@@ -15,6 +14,7 @@ from scrubline_desktop.labelling.stage import Stage
 from scrubline_desktop.labelling.writing import Writing
 from scrubline_desktop.tasks import Task
 from scrubline_desktop.widgets.basics import DOT, Line, Text, column, frame, row, scrolling
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import hint
 
@@ -55,8 +55,7 @@ class DraftsView(View):
             self._act_button(Act.SKIP, "Skip"),
             self._act_button(Act.UNDO, "Undo"),
         )
-        body = column(head, self.stage, grounds, foot, margins=MARGINS)
-        body.setStretchFactor(self.stage, 1)
+        body = column(head, self.stage, grounds, foot, margins=MARGINS, grows=1)
         self.pages = OrEmpty(frame(body), "page-label")
         self.setLayout(row(left, self.pages, spacing=0))
         self.setFocusProxy(self.list)

@@ -10,11 +10,11 @@ from scrubline.domain.annotation import QuerySet, Split, Version
 from scrubline.domain.captions import counted
 from scrubline.formats.assignment import ASSIGNMENT, RESULTS
 from scrubline.jobs.progress import Progress
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.shell.safekeeping import obey_policy
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.basics import Item, ProgressLine, Text
+from scrubline_desktop.widgets.controls import Chooser
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog, pick_destination
 
 _FORMATS = {".jsonl": "Query file", ".csv": "Table", ".qrels": "TREC qrels"}

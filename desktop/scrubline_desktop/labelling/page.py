@@ -8,9 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.improving.view import ImproveView
 from scrubline_desktop.labelling.drafts import DraftsView
 from scrubline_desktop.labelling.files import Files
@@ -23,6 +21,7 @@ from scrubline_desktop.labelling.together import TogetherView
 from scrubline_desktop.labelling.versions import VersionsView
 from scrubline_desktop.labelling.writing import Writing
 from scrubline_desktop.widgets.basics import action_button, column, frame, row
+from scrubline_desktop.widgets.controls import Chooser, command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import Toasts
 

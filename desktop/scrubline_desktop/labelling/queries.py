@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QCheckBox
 from scrubline.domain.annotation import Judgement, Moment, Query, Relevance, Standing
 from scrubline.domain.captions import counted
 from scrubline.domain.intervals import Range
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, case_name, one_line, place, side, with_key
 from scrubline_desktop.labelling.session import Labelling
@@ -19,6 +18,7 @@ from scrubline_desktop.labelling.writing import Writing, is_own
 from scrubline_desktop.state import Page
 from scrubline_desktop.tasks import Task
 from scrubline_desktop.widgets.basics import DOT, Line, OwnKeys, Text, column, frame, row
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import hint
 
@@ -51,12 +51,12 @@ class QueriesView(View):
         self.attach = self._key_button("Attach answers…", "A", self._attach, "primary")
         self.no_answer = self._act_button(Act.NO_ANSWER, "No answer")
         self.remove = self._key_button("Remove this answer", "Del", self._remove)
-        head = row(column(self.about, self.asked, spacing=2), self.edit, self.put_aside, self.restore)
-        head.setStretch(0, 1)
+        head = row(column(self.about, self.asked, spacing=2), self.edit, self.put_aside, self.restore, grows=0)
         self.answers.setFixedHeight(110)
         self.watching = OrEmpty(frame(column(self.stage, self.answers)), "page-label")
-        body = column(head, self.watching, row(self.attach, self.no_answer, None, self.remove), margins=MARGINS)
-        body.setStretchFactor(self.watching, 1)
+        body = column(
+            head, self.watching, row(self.attach, self.no_answer, None, self.remove), margins=MARGINS, grows=1
+        )
         first = command_button(actions[LabelCommand.NEW_QUERY], "Write a query…", "primary")
         self.pages = OrEmpty(frame(body), "page-label", first)
         self.setLayout(row(left, self.pages, spacing=0))

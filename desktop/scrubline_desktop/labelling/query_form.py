@@ -7,16 +7,16 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QPushButton, QStyledItemDelegate, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QPushButton, QWidget
 
 from scrubline.domain.annotation import KINDS, Query
 from scrubline.domain.errors import ScrublineError
 from scrubline.library.annotating import LONGEST_MEANING, checked_query
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.labelling.parts import case_name
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.tasks import explain
-from scrubline_desktop.widgets.basics import ENTER_KEYS, Item, Text, column, row
+from scrubline_desktop.widgets.basics import ENTER_KEYS, Item, Text, row
+from scrubline_desktop.widgets.controls import Chooser, OpenChoice, labelled
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 
 
@@ -38,18 +38,16 @@ class QueryForm(Dialog):
         turns.setTabChangesFocus(True)
         turns.setFixedHeight(96)
         turns.setMinimumWidth(520)
-        kind = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
-        kind.setItemDelegate(QStyledItemDelegate(kind))
-        kind.addItems(KINDS)
+        kind = OpenChoice(KINDS)
         kind.setEditText(query.kind)
         scopes = list(dict.fromkeys([query.case_id, *([state.case.id] if state.case else []), None]))
         scope, problem = Chooser("Asks about", lambda _: None), Text(style="error", wrap=True)
         scope.offer([case_name(state, one) for one in scopes], 0)
         body: list[str | Item] = [
             about,
-            _field("Query. For a conversation, Shift+Enter starts the next turn", turns),
-            row(_field("Kind of reasoning", kind), _field("Asks about", scope), spacing=12),
-            _field("What counts as an answer (optional, and hidden from others)", meaning),
+            labelled("Query. For a conversation, Shift+Enter starts the next turn", turns),
+            row(labelled("Kind of reasoning", kind), labelled("Asks about", scope), spacing=12),
+            labelled("What counts as an answer (optional, and hidden from others)", meaning),
             problem,
         ]
 
@@ -83,8 +81,3 @@ class QueryForm(Dialog):
         check()
         turns.moveCursor(turns.textCursor().MoveOperation.End)
         turns.setFocus()
-
-
-def _field(title: str, widget: QWidget) -> Item:
-    widget.setAccessibleName(title)
-    return column(Text(title, "small"), widget, spacing=4)

@@ -10,14 +10,14 @@ from scrubline.domain.intervals import Range
 from scrubline.domain.spans import fold
 from scrubline.jobs.progress import Progress
 from scrubline.library import Library
-from scrubline.library.annotating import Queue
-from scrubline_desktop.browsing.controls import command_button
+from scrubline.library.judging import Queue
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, View
 from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.stage import Stage
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.basics import DOT, Line, ProgressLine, Text, column, frame, row
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import hint
 
@@ -53,8 +53,7 @@ class QueueView(View):
         self._progress = ProgressLine()
         self._progress.setFixedWidth(190)
         words = column(self.about, self.earlier, self.asked, spacing=2)
-        head = row(words, column(self.counts, self._progress, None, spacing=6), spacing=24)
-        head.setStretch(0, 1)
+        head = row(words, column(self.counts, self._progress, None, spacing=6), spacing=24, grows=0)
         verdicts = (
             self._act_button(Act.YES, "Relevant", "primary"),
             self._act_button(Act.NO, "Not relevant"),
@@ -62,8 +61,7 @@ class QueueView(View):
         )
         others = (self._act_button(Act.NO_ANSWER, "The query has no answer"), self._act_button(Act.SKIP, "Skip"))
         foot = row(*verdicts, self.last, None, *others, self._act_button(Act.UNDO, "Undo"))
-        body = column(head, self.stage, foot, spacing=10, margins=MARGINS)
-        body.setStretchFactor(self.stage, 1)
+        body = column(head, self.stage, foot, spacing=10, margins=MARGINS, grows=1)
         self._export = command_button(actions[LabelCommand.EXPORT_RESULTS], "Export my results…", icon="export")
         self._undo_last = self._act_button(Act.UNDO, "Undo")
         self.pages = OrEmpty(frame(body), "check", self._export, self._undo_last)

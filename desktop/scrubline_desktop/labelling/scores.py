@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from scrubline.library.settling import Searched
 from scrubline_desktop import theme
-from scrubline_desktop.comparing.parts import RIGHT, write
+from scrubline_desktop.widgets.painting import RIGHT, write
 
 _RANKS = (1, 5, 10)
 _NAME, _CELL, _LINE = 110, 62, 24

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHideEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
@@ -17,6 +17,7 @@ from scrubline_desktop.labelling.reel import Reel
 from scrubline_desktop.playback.state import SPEEDS
 from scrubline_desktop.watching.transport import exact_clock
 from scrubline_desktop.widgets.basics import Text, button, column, icon_button, row
+from scrubline_desktop.widgets.painting import paint_picture
 from scrubline_desktop.workspace import Workspace
 
 GLANCE_SECONDS = 0.15
@@ -44,12 +45,7 @@ class _Picture(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         picture, footage = self._reel.player.picture, self._reel.footage
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.STAGE))
-            if picture:
-                box = QRectF(QPointF(), picture.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
-                box.moveCenter(QRectF(self.rect()).center())
-                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(box, picture.image)
+            paint_picture(painter, self.rect(), picture.image if picture else None)
         if footage and (picture or not footage.videos):
             self.painted.emit()
 

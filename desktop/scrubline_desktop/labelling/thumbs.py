@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from scrubline.domain.annotation import Judgement, Moment, Relevance
 from scrubline.search.answers import Hit
+from scrubline_desktop.asking.answer import Exchange
+from scrubline_desktop.asking.chat import Chat
 from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.state import moment
-from scrubline_desktop.widgets.answer import Exchange
-from scrubline_desktop.widgets.chat import Chat
 
 
 class Thumbs:

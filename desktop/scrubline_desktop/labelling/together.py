@@ -12,7 +12,6 @@ from scrubline.annotation.consensus import TOLERANCE_US, Item
 from scrubline.domain.annotation import Judgement, Relevance
 from scrubline.domain.captions import counted
 from scrubline.domain.intervals import clocks, to_seconds, to_us
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import Act, LabelCommand
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, one_line, place, side
 from scrubline_desktop.labelling.queue import undo_in
@@ -20,6 +19,7 @@ from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.labelling.stage import Stage
 from scrubline_desktop.tasks import Task
 from scrubline_desktop.widgets.basics import DOT, Line, Text, button, column, discard, frame, row, scrolling
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import hint
 
@@ -72,12 +72,12 @@ class TogetherView(View):
             self._act_button(Act.SKIP, "Skip"),
             self._act_button(Act.UNDO, "Undo"),
         )
-        body = column(column(self.about, self.asked, spacing=2), self.stage, self._cards, foot, margins=MARGINS)
-        body.setStretchFactor(self.stage, 1)
+        body = column(
+            column(self.about, self.asked, spacing=2), self.stage, self._cards, foot, margins=MARGINS, grows=1
+        )
         self.unblind = button("Show the differences", self._unblind)
         self.pages = OrEmpty(frame(body), "swap", self.unblind)
-        layout = column(bar, row(left, self.pages, spacing=0), spacing=0)
-        layout.setStretch(1, 1)
+        layout = column(bar, row(left, self.pages, spacing=0), spacing=0, grows=1)
         self.setLayout(layout)
         self.setFocusProxy(self.list)
         self._clear()

@@ -13,9 +13,7 @@ from scrubline.domain.intervals import clocks
 from scrubline.jobs.progress import Progress
 from scrubline.library.intake import LONGEST_NAME
 from scrubline.library.settling import Searched
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import LabelCommand
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.labelling.files import Files
 from scrubline_desktop.labelling.parts import MARGINS, OrEmpty, Rows, View, case_name, one_line, side
 from scrubline_desktop.labelling.scores import Scores
@@ -23,6 +21,7 @@ from scrubline_desktop.labelling.session import Labelling
 from scrubline_desktop.state import Page
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.widgets.basics import DOT, Item, Line, ProgressLine, Text, button, column, frame, row, scrolling
+from scrubline_desktop.widgets.controls import Chooser, command_button
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import hint
@@ -51,8 +50,7 @@ class VersionsView(View):
         self.run = self._key_button("Evaluate search", "R", self._evaluate, "primary")
         self.cancel = button("Cancel", lambda: self._running.cancel() if self._running else None)
         self._progress = ProgressLine()
-        head = row(column(self._name, self.about, spacing=2), self.split, self.export, self.run, self.cancel)
-        head.setStretch(0, 1)
+        head = row(column(self._name, self.about, spacing=2), self.split, self.export, self.run, self.cancel, grows=0)
         self.scores, self._heading = Scores(), Text(style="heading")
         self.open_answer = self._key_button("Open the right answer", "A", lambda: self._open(right=True))
         self.open_found = self._key_button("Open what search gave", "S", lambda: self._open(right=False))
@@ -60,8 +58,7 @@ class VersionsView(View):
         self._chart = scrolling(frame(column(self.scores, None, margins=(16, 10, 16, 10)), "chart"))
         misses = row(self._heading, None, self.open_answer, self.open_found)
         self.results = OrEmpty(frame(column(self._chart, misses, self.missed, spacing=10)), "chart")
-        body = column(head, self._progress, self.results, spacing=10, margins=MARGINS)
-        body.setStretchFactor(self.results, 1)
+        body = column(head, self._progress, self.results, spacing=10, margins=MARGINS, grows=2)
         self.pages = OrEmpty(frame(body), "lock")
         self.setLayout(row(left, self.pages, spacing=0))
         self.setFocusProxy(self.list)
@@ -183,9 +180,7 @@ class VersionsView(View):
         title = f"Freeze {counted(len(version.queries), 'query')}" if version.queries else "No query is ready to freeze"
         dialog = Dialog(self.window(), title, body, CANCEL, Choice("Freeze", freeze, "primary"))
         dialog.buttons["Freeze"].setEnabled(bool(version.queries))
-        name.selectAll()
-        name.setFocus()
-        dialog.open()
+        dialog.open_on(name)
 
 
 def _shares(version: Version) -> str:

@@ -12,11 +12,11 @@ from scrubline.domain.captions import counted
 from scrubline.domain.intervals import clocks
 from scrubline.domain.spans import fold
 from scrubline.search.answers import Hit
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.label import LabelCommand
 from scrubline_desktop.labelling.session import Labelling, Tab
 from scrubline_desktop.state import Page, moment
 from scrubline_desktop.widgets.basics import Line, button, row
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import hint
 
@@ -134,8 +134,7 @@ class WritingBar(QFrame):
         self._labelling, self.words = labelling, Line(style="strong")
         attach = command_button(actions[LabelCommand.ATTACH], "Attach this clip  (Q)", "primary")
         self.done = button("Done", self._finish)
-        layout = row(self.words, attach, self.done, margins=(16, 6, 12, 6))
-        layout.setStretch(0, 1)
+        layout = row(self.words, attach, self.done, margins=(16, 6, 12, 6), grows=0)
         self.setLayout(layout)
         labelling.writing_changed.connect(self._show)
         self.hide()

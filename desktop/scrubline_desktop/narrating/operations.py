@@ -5,6 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from scrubline.domain.captions import counted
 from scrubline.domain.case import Case
 from scrubline.jobs.progress import Progress
 from scrubline_desktop.analysis import Analyses
@@ -49,7 +50,7 @@ class Narrations(QObject):
         self._advance()
         self.changed.emit()
 
-    def cancel(self, case: Case) -> None:
+    def stop(self, case: Case) -> None:
         self._queue.pop(case.id, None)
         self._advance()
         self.changed.emit()
@@ -63,7 +64,7 @@ class Narrations(QObject):
             workspace.change(lambda _: workspace.library.set_speech_corrections(table), saved, "Correcting transcripts")
 
         def saved(count: int) -> None:
-            changed = f"{count} transcript{'s' * (count != 1)}" if count else "No transcript"
+            changed = counted(count, "transcript") if count else "No transcript"
             workspace.state.notify(f"Saved the corrections. {changed} changed.")
 
         workspace.tasks.run(
@@ -109,11 +110,11 @@ class Narrations(QObject):
                 notify(f"{case.name} has no sound, or subtitles already cover it.", Tone.WARNING)
             elif asked:
                 notify(f"No speech was heard in {case.name}.", Tone.WARNING)
-            self.cancel(case)
+            self.stop(case)
 
         def failed(text: str) -> None:
             notify(f"{case.name} was not transcribed. {text}", Tone.ERROR if asked else Tone.WARNING)
-            self.cancel(case)
+            self.stop(case)
 
         return workspace.tasks.run(
             Lane.NARRATION,

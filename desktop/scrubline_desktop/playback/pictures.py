@@ -9,7 +9,9 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from scrubline.domain.case import Case, View
+from scrubline.media.decoder import Frame
 from scrubline.media.recording import Recording
+from scrubline_desktop.playback.skimming import Skimmed
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,7 @@ class Picture:
         return self.start_us <= time_us < self.end_us
 
 
-def read_picture(recording: Recording, time_us: int, max_height: int) -> Picture:
-    frame = recording.frame_at(time_us, max_height)
+def as_picture(frame: Frame) -> Picture:
     pixels = np.ascontiguousarray(frame.pixels)
     height, width = pixels.shape[:2]
     borrowed = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
@@ -37,15 +38,15 @@ class Footage:
     """One view of a case, by the case's time."""
 
     def __init__(self, view: View) -> None:
-        self._recording = Recording(view.videos)
+        self._recording = Skimmed(view.videos)
         self.start_us, self.end_us = view.offset_us, view.offset_us + self._recording.duration_us
 
-    def read(self, times_us: Iterable[int], max_height: int) -> list[Picture]:
-        """The different pictures at these times, which rise."""
+    def read(self, times_us: Iterable[int], max_height: int, slack_us: int = 0) -> list[Picture]:
+        """The different pictures at these times, which rise. Each may be `slack_us` late, if that is quicker."""
         found: list[Picture] = []
         for time_us in times_us:
             if not found or not found[-1].covers(time_us):
-                own = read_picture(self._recording, time_us - self.start_us, max_height)
+                own = as_picture(self._recording.frame_within(time_us - self.start_us, slack_us, max_height))
                 found.append(Picture(own.start_us + self.start_us, own.end_us + self.start_us, own.image))
         return found
 
@@ -55,4 +56,4 @@ class Footage:
 
 def read_thumbnail(case: Case, time_us: int, max_height: int) -> QImage:
     with Recording(case.videos) as recording:
-        return read_picture(recording, time_us, max_height).image
+        return as_picture(recording.frame_at(time_us, max_height)).image

@@ -56,7 +56,7 @@ class Player(QObject):
         self._sound = Sound(self._tasks)
         self._height = self._decoded_height = _HEIGHTS[1]
         self._decoding = self._stepped_back = False
-        self._restarts = self._steps = 0
+        self._restarts = self._steps = self._slack_us = 0
         self._earlier: list[Picture] = []
         """In reverse play, what is still to be shown, in time order."""
         self._retry = QTimer(self, interval=_RETRY_MS, singleShot=True)
@@ -81,7 +81,7 @@ class Player(QObject):
         if self.notice:
             self._state.skip(frames)
         else:
-            self._steps += frames
+            self._steps, self._slack_us = self._steps + frames, 0
             self._fetch()
 
     def close(self) -> None:
@@ -107,6 +107,7 @@ class Player(QObject):
 
     def _restart(self) -> None:
         self._restarts += 1
+        self._slack_us = self._state.slack_us
         self._steps, self._stepped_back, self._earlier = 0, False, []
         self._clock.held = True  # The clock waits for the picture, or the start of a clip would be missed.
         self._sound.stop()
@@ -151,7 +152,7 @@ class Player(QObject):
 
     def _arrive(self, time_us: int) -> None:
         """What is on screen is right for this time."""
-        self._clock.held = False
+        self._clock.held, self._slack_us = False, 0
         if time_us != self._state.playhead_us:
             self._state.advance(time_us)
 
@@ -164,10 +165,12 @@ class Player(QObject):
             if current or not ahead:
                 self._decoded_height = height
                 self._show(pictures[0], None)
-            if current:
+            if current and self._slack_us and pictures[0].start_us > time_us:
+                self._state.seek(pictures[0].start_us)
+            elif current:
                 self._arrive(time_us)
 
-        self._read([time_us], decoded)
+        self._read([time_us], decoded, self._slack_us)
 
     def _rewind(self, picture: Picture, time_us: int) -> None:
         while time_us < picture.start_us and self._earlier:
@@ -187,7 +190,7 @@ class Player(QObject):
 
             self._read(range(end_us - 1, first_us - 1, -round(_RUN_STEP_US * self._state.speed))[:_RUN][::-1], decoded)
 
-    def _read(self, times_us: Sequence[int], decoded: Callable[[list[Picture]], None]) -> None:
+    def _read(self, times_us: Sequence[int], decoded: Callable[[list[Picture]], None], slack_us: int = 0) -> None:
         footage, height, restarts, case = self._footage, self._height, self._restarts, self._state.case
 
         def failed(text: str) -> None:
@@ -212,7 +215,7 @@ class Player(QObject):
         self._decoding = True
         self._tasks.run(
             Lane.FRAMES,
-            lambda _: footage.read(times_us, height),
+            lambda _: footage.read(times_us, height, slack_us),
             lambda pictures: decoded(pictures) if footage is self._footage else None,
             failed=failed,
             ended=ended,

@@ -30,6 +30,8 @@ class PlayState(QObject):
         """0 is the main picture, and n is `case.views[n - 1]`."""
         self.playhead_us = 0
         """During play, always a time of the frame on screen, so whatever is marked there reopens on that frame."""
+        self.slack_us = 0
+        """During `jumped`: how much later the jump may land, if the picture comes sooner there."""
         self.playing = False
         self.backwards = False
         self.speed = 1.0
@@ -47,9 +49,11 @@ class PlayState(QObject):
         self.playhead_us = max(0, min(time_us, self.last_us))
         self.playhead_moved.emit()
 
-    def seek(self, time_us: int) -> None:
+    def seek(self, time_us: int, slack_us: int = 0) -> None:
         self.advance(time_us)
+        self.slack_us = slack_us
         self.jumped.emit()
+        self.slack_us = 0
 
     def skip(self, seconds: int) -> None:
         self.seek(self.playhead_us + seconds * SECOND)

@@ -50,7 +50,7 @@ class DoctorDialog(Dialog):
         for place, cell in enumerate((mark, Text(finding.subject), Text(finding.detail, "muted", wrap=True))):
             self._grid.addWidget(cell, line, place, Qt.AlignmentFlag.AlignTop)
             cell.show()
-        self.adjustSize()
+        self.refit()
 
     def _conclude(self, _: None) -> None:
         failed = sum(not one.passed for one in self.findings)

@@ -27,8 +27,7 @@ class ReviewPage(QSplitter):
         """The one that is shown on the right."""
         self._picture_only = False
         self._bars = frame(column(*above, spacing=0)), frame(column(*below, spacing=0))
-        centre = column(self._bars[0], picture, self._bars[1], spacing=0)
-        centre.setStretchFactor(picture, 1)
+        centre = column(self._bars[0], picture, self._bars[1], spacing=0, grows=1)
         for panel in (cases, frame(centre), self._side):
             self.addWidget(panel)
         self.setStretchFactor(1, 1)

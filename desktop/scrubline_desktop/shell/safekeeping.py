@@ -74,21 +74,23 @@ class Safekeeping:
             return (cases := self._library.removed_cases()), self._library.plan_erasure(cases)
 
         def ask(found: tuple[list[Case], Erasure]) -> None:
-            which = _named(found[0]) or "No removed case is left whole, but traces of older ones may be."
+            which = _named(found[0]) or "Undo can bring no case back, but backups may still hold cases removed earlier."
             self._confirm("Erase every removed case for good?", which, found[1], self._library.erase_removed)
 
         self._tasks.run(Lane.CHANGES, lambda _: plan(), ask)
 
     def back_up(self) -> None:
-        self._workspace.change(
-            lambda _: self._library.back_up(), lambda _: self._state.notify("Backed up the library."), "Backing up"
-        )
+        def done(_: object) -> None:
+            where = self._library.folder / "backups"
+            self._state.notify(f"Backed up the library, without its videos, on the same disk: {where}")
+
+        self._workspace.change(lambda _: self._library.back_up(), done, "Backing up")
 
     def check(self) -> None:
         def show(checked: Checked) -> None:
             advice = "To go back to a backup, close this window and run: scrubline restore"
             status.setText("\n".join([*checked.lines, *[advice] * bool(checked.problems)]))
-            dialog.adjustSize()
+            dialog.refit()
 
         def ended() -> None:
             if not task.cancelled.is_set():

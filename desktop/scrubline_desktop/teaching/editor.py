@@ -13,7 +13,8 @@ from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.spans import fold
 from scrubline.library.intake import LONGEST_NAME
 from scrubline_desktop.teaching.terms import Field, TermList, WordsField
-from scrubline_desktop.widgets.basics import Text, column, row
+from scrubline_desktop.widgets.basics import Text, row
+from scrubline_desktop.widgets.controls import labelled
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 
 Save = Callable[[Procedure, Callable[[str], object]], object]
@@ -40,9 +41,7 @@ class ProcedureEditor(Dialog):
         tabs.tabBar().setDrawBase(False)
         for title, terms in lists.items():
             tabs.addTab(terms, title)
-        names = row(
-            column(Text("Name", "small"), name, spacing=4), column(Text("Other names", "small"), also_named, spacing=4)
-        )
+        names = row(labelled("Name", name), labelled("Other names", also_named))
         title = "Edit the procedure" if procedure.name else "New procedure"
         super().__init__(parent, title, [names, tabs, problem], CANCEL, Choice("Save", style="primary"))
         self._procedure, self._others, self._save = procedure, others, save

@@ -2,40 +2,32 @@
 
 from __future__ import annotations
 
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QFrame
 
 from scrubline.domain.spans import Span, Track
-from scrubline.jobs.progress import Progress
-from scrubline_desktop.analysis import WAITING, Analyses, Stage
-from scrubline_desktop.browsing.controls import command_button
+from scrubline_desktop.analysis import Analyses, Stage
+from scrubline_desktop.case_jobs import CaseJobs
 from scrubline_desktop.commands.teach import GuessCommand
 from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.state import Tone, ViewState
-from scrubline_desktop.tasks import Lane, Task
+from scrubline_desktop.tasks import Lane
 from scrubline_desktop.widgets.basics import Line, ProgressLine, column, icon_button, restyle, row
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
 
 
-class Guessing(QObject):
-    changed = Signal()
-
+class Guessing(CaseJobs):
     def __init__(self, workspace: Workspace, analyses: Analyses, editing: Editing) -> None:
-        super().__init__(workspace)
-        self._workspace, self._state, self._analyses, self._editing = workspace, workspace.state, analyses, editing
-        self._tasks: dict[str, Task] = {}
+        super().__init__(workspace, analyses, Lane.TEACHING)
+        self._editing = editing
         self._dismissed: set[str] = set()
-        self.progress: dict[str, Progress] = {}
-        """By case."""
-        state = self._state
-        for changed in (state.timeline_changed, state.guesses_changed, analyses.changed):
+        for changed in (self._state.timeline_changed, self._state.guesses_changed, analyses.changed):
             changed.connect(self.changed)
-        self.changed.connect(state.commands_changed)
 
     def can_start(self) -> bool:
         timeline = self._state.timeline
-        if not timeline or not timeline.case.parts or timeline.case.id in self._tasks:
+        if not timeline or not timeline.case.parts or self.is_active():
             return False
         return len(timeline.procedure.phases) > 1 and not timeline.procedure.heads
 
@@ -49,26 +41,13 @@ class Guessing(QObject):
             return
         case = timeline.case
 
-        def work(task: Task) -> list[Span]:
-            with self._analyses.turn(task):
-                return self._workspace.library.guess_phases(case, task.report, task.cancelled)
-
-        def show(progress: Progress) -> None:
-            self.progress[case.id] = progress
-            self.changed.emit()
-
         def done(spans: list[Span]) -> None:
+            self.stop(case)  # It saves nothing, so there is no need to wait for the library.
             self._state.set_guesses(case.id, timeline.procedure.name, spans)
             if self._state.case == case and not self._state.open_guesses():
                 self._state.notify("This case is labelled throughout, so there is nothing to guess.")
 
-        def ended() -> None:
-            if self._tasks.get(case.id) is task:
-                del self._tasks[case.id], self.progress[case.id]
-                self.changed.emit()
-
-        task = self._tasks[case.id] = self._workspace.tasks.run(Lane.TEACHING, work, done, progress=show, ended=ended)
-        show(WAITING)
+        self._start(case, "", lambda task: self._library.guess_phases(case, task.report, task.cancelled), done)
 
     def accept(self) -> None:
         """The playhead goes on to the next guess, to be looked at in turn."""
@@ -81,9 +60,7 @@ class Guessing(QObject):
 
     def dismiss(self) -> None:
         if case := self._state.case:
-            if task := self._tasks.pop(case.id, None):
-                task.cancel()
-                del self.progress[case.id]
+            self.stop(case)
             self._dismissed.add(case.id)
             self._state.set_guesses(case.id, "", [])
 
@@ -98,15 +75,14 @@ class GuessBar(QFrame):
         self.accept = command_button(actions[GuessCommand.ACCEPT], "Accept this stretch")
         self.dismiss = icon_button("close", "Dismiss", guessing.dismiss)
         words = column(self._title, self._hint, self._progress, spacing=2)
-        layout = row(words, self.guess, self.accept, self.dismiss, margins=(16, 6, 12, 6))
-        layout.setStretch(0, 1)
+        layout = row(words, self.guess, self.accept, self.dismiss, margins=(16, 6, 12, 6), grows=0)
         self.setLayout(layout)
         restyle(self, "tone", "quiet")
         guessing.changed.connect(self._show)
         self.hide()
 
     def _show(self) -> None:
-        progress = self._guessing.progress.get(self._state.case.id) if self._state.case else None
+        progress = self._guessing.progress(self._state.case) if self._state.case else None
         guessed = bool(self._state.open_guesses())
         if progress:
             title, hint = "Guessing phases", progress.text

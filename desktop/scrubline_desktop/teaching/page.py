@@ -13,9 +13,7 @@ from scrubline.domain.intervals import clock, to_us
 from scrubline.domain.procedure import find_procedure
 from scrubline.domain.statistics import count_cases
 from scrubline.library.teaching import TEACHING_SECONDS
-from scrubline_desktop.browsing.controls import command_button
 from scrubline_desktop.commands.teach import TeachCommand
-from scrubline_desktop.comparing.parts import Chooser
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.teaching.operations import Teaching
 from scrubline_desktop.teaching.readiness import Readiness, Standing
@@ -34,6 +32,7 @@ from scrubline_desktop.widgets.basics import (
     row,
     scrolling,
 )
+from scrubline_desktop.widgets.controls import Chooser, command_button
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace
@@ -91,8 +90,7 @@ class TeachPage(QWidget):
         OwnKeys(self.tabs, Qt.Key.Key_Left, Qt.Key.Key_Right)
         self.tabs.currentChanged.connect(self._views.setCurrentIndex)
         tabs = frame(row(self.tabs, None, margins=(8, 2, 8, 0)), "compare-bar")
-        main = column(header, self._run, self._offer, tabs, self._views, spacing=0)
-        main.setStretchFactor(self._views, 1)
+        main = column(header, self._run, self._offer, tabs, self._views, spacing=0, grows=4)
         self.setLayout(row(side, main, spacing=0))
 
         self._tick = QTimer(self, interval=1000, singleShot=True)
@@ -189,6 +187,5 @@ class TeachPage(QWidget):
 
 
 def _bar(words: Item, *buttons: QWidget, style: str = "bar") -> QFrame:
-    layout = row(words, *buttons, margins=(20, 10, 20, 10))
-    layout.setStretch(0, 1)
+    layout = row(words, *buttons, margins=(20, 10, 20, 10), grows=0)
     return frame(layout, style)

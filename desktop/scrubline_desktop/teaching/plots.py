@@ -16,11 +16,11 @@ from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Span
 from scrubline.domain.teaching import CaseResult, Verdict
 from scrubline_desktop import theme
-from scrubline_desktop.comparing.parts import CENTRE, RIGHT, show_tip, write
 from scrubline_desktop.teaching.readiness import OpenCase
 from scrubline_desktop.timeline.painting import Axis, paint_row
-from scrubline_desktop.timeline_rows import Row, ribbon
+from scrubline_desktop.timeline.rows import Row, ribbon
 from scrubline_desktop.widgets.basics import ENTER_KEYS, OwnKeys
+from scrubline_desktop.widgets.painting import CENTRE, RIGHT, show_tip, write
 
 _NAME, _LEFT, _SCORE, _LINE, _GAP = 140, 200, 50, 20, 14
 _STEPS = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}

@@ -117,6 +117,5 @@ class Readiness(QWidget):
             f"Open at {clock(time_us)}" if time_us else "Open", partial(self._open_case, check.case.id, time_us)
         )
         words = column(Line(check.case.name, "strong"), Line(check.reason, "small"), spacing=1)
-        layout = row(words, go, margins=(14, 6, 10, 6))
-        layout.setStretch(0, 1)
+        layout = row(words, go, margins=(14, 6, 10, 6), grows=0)
         return frame(layout, "chart")

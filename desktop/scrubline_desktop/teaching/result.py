@@ -13,10 +13,10 @@ from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Track
 from scrubline.domain.statistics import count_cases
 from scrubline.domain.teaching import Lesson, Verdict
-from scrubline_desktop.browsing.controls import empty_state
 from scrubline_desktop.teaching.plots import Confusion, Ribbons
 from scrubline_desktop.teaching.readiness import OpenCase
 from scrubline_desktop.widgets.basics import Glyph, Item, Text, column, frame, row
+from scrubline_desktop.widgets.controls import empty_state
 
 _RIVALS = {"new": "New model", "old": "Old model", "elapsed": "Guessing from elapsed time"}
 _CARD = (16, 14, 16, 14)

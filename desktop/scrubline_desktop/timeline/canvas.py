@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QScrollBar, QWidget
 
 from scrubline.domain import corrections
@@ -15,9 +15,10 @@ from scrubline_desktop import theme
 from scrubline_desktop.editing.operations import Editing, Move
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.timeline import painting
-from scrubline_desktop.timeline.painting import MIDDLE_LEFT, Axis
+from scrubline_desktop.timeline.painting import Axis
+from scrubline_desktop.timeline.rows import Block, Look, Row
 from scrubline_desktop.timeline.zoom import Zoom
-from scrubline_desktop.timeline_rows import Block, Look, Row
+from scrubline_desktop.widgets.painting import Backdrop, write
 
 LEFT, RIGHT, RULER, GAP = 104, 16, 24, 4
 _TALLEST = 216
@@ -30,7 +31,7 @@ class Canvas(QWidget):
         self.zoom = Zoom(state, self)
         self.rows: list[Row] = []
         self.hover_x: float | None = None
-        self._drawn = QPixmap()
+        self._backdrop = Backdrop()
         self._playhead_x = 0
         self.scroller = QScrollBar(Qt.Orientation.Vertical, self)
         self.scroller.setSingleStep(18)
@@ -95,16 +96,9 @@ class Canvas(QWidget):
         self.scroller.setGeometry(self.width() - 13, RULER, 10, self.height() - RULER)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ratio, axis, ink = self.devicePixelRatioF(), self.axis, theme.colours()
-        if self._drawn.size() != self.size() * ratio:
-            # The rows are drawn once, so that a moving playhead costs almost nothing.
-            self._drawn = QPixmap(self.size() * ratio)
-            self._drawn.setDevicePixelRatio(ratio)
-            self._drawn.fill(QColor(ink.panel))
-            with QPainter(self._drawn) as painter:
-                self._paint_rows(painter)
+        axis, ink = self.axis, theme.colours()
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._drawn)
+            painter.drawPixmap(0, 0, self._backdrop.pixmap(self, self._paint_rows))
             painting.paint_ruler(painter, axis, RULER, self.hover_x)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.hover_x is not None:
@@ -120,7 +114,7 @@ class Canvas(QWidget):
             self._paint_playhead(painter)
 
     def _redraw(self) -> None:
-        self._drawn = QPixmap()
+        self._backdrop.forget()
         self.update()
 
     def _near_x(self, time_us: int) -> int:
@@ -135,10 +129,8 @@ class Canvas(QWidget):
         painter.setClipRect(0, RULER, self.width(), self.height())
         for row, band in self.bands():
             if band.bottom() > RULER and band.top() < self.height():
-                painter.setFont(theme.font(11))
-                painter.setPen(QColor(theme.colours().muted))
-                title = painter.fontMetrics().elidedText(row.title, Qt.TextElideMode.ElideRight, LEFT - 22)
-                painter.drawText(QRectF(16, band.top() - 2, LEFT - 20, band.height() + 4), MIDDLE_LEFT, title)
+                title = QRectF(16, band.top() - 2, LEFT - 22, band.height() + 4)
+                write(painter, title, row.title, theme.colours().muted, font=theme.font(11))
                 painting.paint_row(painter, row, band, self.axis)
 
     def _paint_selection(self, painter: QPainter, span: Span) -> None:

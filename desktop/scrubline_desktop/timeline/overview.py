@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from scrubline_desktop import theme
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.timeline.painting import Axis, paint_row
+from scrubline_desktop.timeline.rows import Row
 from scrubline_desktop.timeline.zoom import Zoom
-from scrubline_desktop.timeline_rows import Row
+from scrubline_desktop.widgets.painting import Backdrop
 
 
 class Overview(QWidget):
@@ -18,7 +19,7 @@ class Overview(QWidget):
         super().__init__()
         self._state, self._zoom = state, zoom
         self._row: Row | None = None
-        self._drawn = QPixmap()
+        self._backdrop = Backdrop()
         self._grip_us = self._playhead_x = 0
         self.setFixedHeight(16)
         self.setMinimumWidth(60)
@@ -34,7 +35,8 @@ class Overview(QWidget):
         return Axis((0, self._zoom.whole_us), 2, self.width() - 4)
 
     def set_row(self, row: Row | None) -> None:
-        self._row, self._drawn = row, QPixmap()
+        self._row = row
+        self._backdrop.forget()
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -46,18 +48,9 @@ class Overview(QWidget):
         self._zoom.show(self.axis.time_at(event.position().x()) - self._grip_us, self._zoom.length_us)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        ink, axis, ratio = theme.colours(), self.axis, self.devicePixelRatioF()
-        band = QRectF(axis.left, 5, axis.width, 6)
-        if self._drawn.size() != self.size() * ratio:
-            self._drawn = QPixmap(self.size() * ratio)
-            self._drawn.setDevicePixelRatio(ratio)
-            self._drawn.fill(QColor(ink.panel))
-            with QPainter(self._drawn) as painter:
-                painter.fillRect(band, QColor(ink.line))
-                if self._row and self._row.items:
-                    paint_row(painter, self._row, band, axis)
+        ink, axis = theme.colours(), self.axis
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._drawn)
+            painter.drawPixmap(0, 0, self._backdrop.pixmap(self, self._paint_row))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             window = axis.box(self._zoom.range, QRectF(0, 1.5, 0, 13), 5)
             for beside in (QRectF(0, 0, window.left(), 16), QRectF(window.right(), 0, self.width(), 16)):
@@ -66,6 +59,12 @@ class Overview(QWidget):
             painter.drawRoundedRect(window, 3, 3)
             self._playhead_x = round(axis.x_at(self._state.playhead_us))
             painter.fillRect(self._playhead_x, 2, 1, 12, QColor(ink.text))
+
+    def _paint_row(self, painter: QPainter) -> None:
+        band = QRectF(self.axis.left, 5, self.axis.width, 6)
+        painter.fillRect(band, QColor(theme.colours().line))
+        if self._row and self._row.items:
+            paint_row(painter, self._row, band, self.axis)
 
     def _follow_playhead(self) -> None:
         if round(self.axis.x_at(self._state.playhead_us)) != self._playhead_x:

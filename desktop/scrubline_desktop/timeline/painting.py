@@ -11,9 +11,9 @@ from PySide6.QtGui import QBrush, QColor, QFont, QPainter, QPen
 
 from scrubline.domain.intervals import SECOND, Range, clock
 from scrubline_desktop import theme
-from scrubline_desktop.timeline_rows import HIT_LOOKS, Block, Look, Row
+from scrubline_desktop.timeline.rows import HIT_LOOKS, Block, Look, Row
+from scrubline_desktop.widgets.painting import LEFT
 
-MIDDLE_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 _TICK_SECONDS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 43200)
 _MOST_SHAPED = 60
 """In a row. Beyond the widest so many, spans are painted together as runs of pixels."""
@@ -127,6 +127,11 @@ def fill(painter: QPainter, box: QRectF, colour: QColor, look: Look) -> QColor:
     return QColor(ink.text)
 
 
+def draw_block(painter: QPainter, box: QRectF, colour: QColor, guessed: bool) -> str:
+    """For a chart, as the timeline draws it. Returns the colour for text on it."""
+    return fill(painter, box, colour, Look.GUESSED if guessed else Look.LABELLED).name()
+
+
 def paint_ruler(painter: QPainter, axis: Axis, height: int, clear_of: float | None) -> None:
     """No time is written near `clear_of`, where the pointer's own goes."""
     seconds = next((one for one in _TICK_SECONDS if one * SECOND / axis.pixel_us >= 64), _TICK_SECONDS[-1])
@@ -187,4 +192,4 @@ def _write(painter: QPainter, box: QRectF, text: str) -> None:
         first = max(fitting, default=1)
         lines = [" ".join(words[:first]), " ".join(words[first:])]
     shown = (metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines)
-    painter.drawText(box, MIDDLE_LEFT, "\n".join(shown))
+    painter.drawText(box, LEFT, "\n".join(shown))

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections import deque
-from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QPoint, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from scrubline.domain.case import Part
+from scrubline.domain.case import Part, View
 from scrubline.domain.intervals import SECOND
-from scrubline.media.recording import Recording
 from scrubline_desktop import theme
-from scrubline_desktop.playback.pictures import Picture, read_picture
+from scrubline_desktop.playback.pictures import Footage, Picture
 from scrubline_desktop.tasks import Lane
 from scrubline_desktop.workspace import Workspace
 
@@ -33,12 +31,13 @@ class Previews(QObject):
         super().__init__(parent)
         self._state, self._tasks = workspace.state, workspace.tasks
         self._parts: tuple[Part, ...] = ()
-        self._recording = Recording([])
+        self._footage = Footage(View("", ()))
         self._pictures: list[Picture] = []
         self._hovered: deque[Picture] = deque()
         self._cells: deque[int] = deque()
         self._step_us = SECOND
-        self._wanted_us: int | None = None
+        self._wanted: tuple[int, int] | None = None
+        """A time, and how much later the picture may be."""
         self._reading = False
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._read)
@@ -51,12 +50,12 @@ class Previews(QObject):
         def distance(picture: Picture) -> int:
             return max(0, picture.start_us - time_us, time_us - picture.end_us + 1)
 
-        if time_us >= self._recording.duration_us:
+        if time_us >= self._footage.end_us:
             return None, False
         place = bisect_left(self._pictures, time_us, key=_start)
         nearest = min(self._pictures[max(0, place - 1) : place + 1], key=distance, default=None)
         exact = nearest is not None and distance(nearest) <= within_us
-        self._wanted_us = None if exact else time_us
+        self._wanted = None if exact else (time_us, within_us)
         if not exact:
             self._read()
         return nearest.image if nearest else None, exact
@@ -65,31 +64,24 @@ class Previews(QObject):
         case = self._state.case
         if (parts := case.parts if case else ()) == self._parts:
             return
-        previous = self._recording
+        previous = self._footage
         self._tasks.run(Lane.PREVIEWS, lambda _: previous.close())
-        self._parts, self._recording = parts, Recording([part.video for part in parts])
-        self._pictures, self._hovered, self._wanted_us = [], deque(), None
-        self._step_us = max(SECOND, -(-self._recording.duration_us // _AHEAD))
-        count = -(-self._recording.duration_us // self._step_us)
+        self._parts, self._footage = parts, Footage(View("", parts))
+        self._pictures, self._hovered, self._wanted = [], deque(), None
+        self._step_us = max(SECOND, -(-self._footage.end_us // _AHEAD))
+        count = -(-self._footage.end_us // self._step_us)
         # Halves first, then quarters, and so on.
         self._cells = deque(sorted(range(count), key=lambda cell: -(cell & -cell or count)))
         self._rest.start(_FIRST_MS)
 
     def _read(self) -> None:
-        if self._reading:
+        if self._reading or not (self._wanted or self._cells):
             return
-        recording, step_us, wanted_us, self._wanted_us = self._recording, self._step_us, self._wanted_us, None
-        if wanted_us is not None:
-            self._run(lambda: read_picture(recording, wanted_us, _HEIGHT), hovered=True)
-        elif self._cells:
-            cell_us = self._cells.popleft() * step_us
-            self._run(lambda: _cheapest(recording, cell_us, step_us), hovered=False)
-
-    def _run(self, read: Callable[[], Picture], *, hovered: bool) -> None:
-        recording = self._recording
+        footage, hovered, self._wanted = self._footage, self._wanted, None
+        time_us, slack_us = hovered or (self._cells.popleft() * self._step_us, self._step_us)
 
         def keep(picture: Picture) -> None:
-            if recording is self._recording:
+            if footage is self._footage:
                 insort(self._pictures, picture, key=_start)
                 if hovered:
                     self._hovered.append(picture)
@@ -100,22 +92,20 @@ class Previews(QObject):
 
         def ended() -> None:
             self._reading = False
-            if self._wanted_us is not None:
+            if self._wanted:
                 self._read()
             elif not self._rest.isActive():
                 self._rest.start(_REST_MS)
 
         self._reading = True
         # The player says why a video cannot be read.
-        self._tasks.run(Lane.PREVIEWS, lambda _: read(), keep, failed=lambda _: None, ended=ended)
-
-
-def _cheapest(recording: Recording, cell_us: int, step_us: int) -> Picture:
-    """A keyframe if the cell has one, so that the cost is the same however far apart they are."""
-    _, frame = next(recording.sample(step_us, _HEIGHT, cell_us))
-    height, width = frame.pixels.shape[:2]
-    image = QImage(frame.pixels.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()
-    return Picture(frame.start_us, frame.end_us, image)
+        self._tasks.run(
+            Lane.PREVIEWS,
+            lambda _: footage.read([time_us], _HEIGHT, slack_us)[0],
+            keep,
+            failed=lambda _: None,
+            ended=ended,
+        )
 
 
 def _start(picture: Picture) -> int:

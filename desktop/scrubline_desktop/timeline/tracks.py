@@ -15,7 +15,7 @@ from scrubline.search.answers import Hit
 from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.timeline.canvas import LEFT, RIGHT, Canvas
 from scrubline_desktop.timeline.previews import PreviewCard, Previews
-from scrubline_desktop.timeline_rows import Block
+from scrubline_desktop.timeline.rows import Block, Row
 from scrubline_desktop.workspace import Workspace
 
 _GRIP, _SNAP, _SLACK = 5, 6, 3
@@ -40,8 +40,12 @@ class Tracks(Canvas):
         self.setAccessibleName("Timeline")
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        for changed in (self._previews.arrived, self.zoom.changed, self._state.timeline_changed):
+        for changed in (self._previews.arrived, self.zoom.changed):
             changed.connect(self._hover)
+
+    def set_rows(self, rows: list[Row]) -> None:
+        super().set_rows(rows)
+        self._hover()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
@@ -84,9 +88,9 @@ class Tracks(Canvas):
             own_us = span.range[edge]
             self._dragging = lambda now: self._editing.drag(span, edge, self._snapped(now, playhead_us, own_us))
         else:
-            self.zoom.held = True
+            self.zoom.held = True  # Before the click moves the playhead.
             self._click(point)
-            self._dragging = lambda now: state.seek(self.time_at(now.position().x()))
+            self._dragging = lambda now: self._scrub(now.position())
         self.zoom.held = True
         self._hover()
 
@@ -144,7 +148,14 @@ class Tracks(Canvas):
         # A mark of one moment is drawn wider than it is, and a drawing is on its note's first frame.
         span = _editable(block)
         exact = span and (span.drawing or span.end_us - span.start_us < _SLACK * self.axis.pixel_us)
-        state.seek(span.start_us if span and exact else self.time_at(point.x()))
+        if span and exact:
+            state.seek(span.start_us)
+        else:
+            self._scrub(point)
+
+    def _scrub(self, point: QPointF) -> None:
+        """The pointer names a pixel, so any frame under it will do."""
+        self._state.seek(self.time_at(point.x()), int(self.axis.pixel_us))
 
     def _mark(self, one_us: int, other_us: int) -> None:
         self._state.set_marks((min(one_us, other_us), max(one_us, other_us)) if one_us != other_us else None)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, QStringListModel, Qt, QTimer
+from PySide6.QtCore import QModelIndex, QRect, QSize, QStringListModel, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
@@ -13,9 +13,13 @@ from scrubline.domain.captions import COMPOSED, without_repeats
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import TEXT_TRACKS, OriginKind, Span, Track
 from scrubline_desktop import theme
+from scrubline_desktop.commands.narration import NarrationCommand
 from scrubline_desktop.playback.cues import START
 from scrubline_desktop.state import ViewState
-from scrubline_desktop.widgets.basics import DOT, Glyph, OwnKeys, Text, button, column, frame, row
+from scrubline_desktop.widgets.basics import DOT, OwnKeys, button, column, frame, row
+from scrubline_desktop.widgets.controls import command_button, empty_state
+from scrubline_desktop.widgets.menus import Actions
+from scrubline_desktop.widgets.selection import Index
 
 _KINDS = {Track.CAPTIONS: "Caption", Track.TRANSCRIPT: "Speech", Track.NOTES: "Note"}
 _FILTERS = {"All": TEXT_TRACKS, "Captions": (Track.CAPTIONS,), "Speech": (Track.TRANSCRIPT,), "Notes": (Track.NOTES,)}
@@ -23,8 +27,6 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 _WRAP = Qt.TextFlag.TextWordWrap
 _INSET, _HEADING, _SHORTEST = 14, 24, 48
 _LONGEST_TEXT = 1200
-
-_Index = QModelIndex | QPersistentModelIndex
 
 
 def _words(span: Span) -> tuple[str, QFont]:
@@ -39,12 +41,12 @@ class _Line(QStyledItemDelegate):
         super().__init__(lines)
         self._lines = lines
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         text, font = _words(self._lines.spans[index.row()])
         room = QRect(0, 0, self._lines.viewport().width() - 2 * _INSET, 0)
         return QSize(room.width(), _HEADING + QFontMetrics(font).boundingRect(room, _WRAP, text).height() + 8)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         span, ink, rect = self._lines.spans[index.row()], theme.colours(), self._lines.visualRect(index)
         guessed, current = span.origin.kind == OriginKind.MODEL, index.row() == self._lines.current
         if current:
@@ -143,7 +145,7 @@ class Lines(QTableView):
 
 
 class CaptionsPane(QFrame):
-    def __init__(self, state: ViewState) -> None:
+    def __init__(self, state: ViewState, actions: Actions) -> None:
         super().__init__()
         self.setObjectName("panel")
         self._state = state
@@ -155,19 +157,12 @@ class CaptionsPane(QFrame):
             choice.setCheckable(True)
             group.addButton(choice)
         self.filters["All"].setChecked(True)
-        why = "Captions come with analysis or imported labels, and speech with an imported transcript."
-        self._empty = frame(
-            column(
-                None,
-                Glyph("captions", "faint", 36),
-                Text("Nothing to read yet", "heading", centred=True),
-                Text(f"{why} Your notes are listed here too.", "muted", wrap=True, centred=True),
-                None,
-                margins=(22, 0, 22, 40),
-            )
-        )
+        why = "Analysis writes captions and takes down what is said. Your notes are listed here too."
+        self.transcribe = command_button(actions[NarrationCommand.TRANSCRIBE], "Transcribe speech now", "link")
+        self.correct = command_button(actions[NarrationCommand.CORRECTIONS], "Correct a misheard word…", "link")
+        self._empty = empty_state("captions", "Nothing to read yet", why, self.transcribe)
         filters = frame(row(*self.filters.values(), spacing=2, margins=(3, 3, 3, 3)), "segments")
-        self.setLayout(column(row(filters, margins=(14, 12, 14, 0)), self.lines, self._empty))
+        self.setLayout(column(row(filters, margins=(14, 12, 14, 0)), self.lines, self._empty, self.correct))
         self.setFocusProxy(self.lines)
         state.timeline_changed.connect(self._read)
 
@@ -180,10 +175,13 @@ class CaptionsPane(QFrame):
 
     def _read(self) -> None:
         if self.isVisible():
-            layers = self._state.timeline.layers if self._state.timeline else ()
+            case, layers = self._state.case, self._state.timeline.layers if self._state.timeline else ()
             spans = sorted(
                 (span for one in layers if one.track in self._tracks for span in without_repeats(one.spans)), key=START
             )
             self.lines.setVisible(bool(spans))
             self._empty.setVisible(not spans)
+            heard = (span.track == Track.TRANSCRIPT and span.origin.kind == OriginKind.MODEL for span in spans)
+            self.correct.setVisible(any(heard))
+            self.transcribe.setVisible(Track.TRANSCRIPT in self._tracks and bool(case and case.parts))
             self.lines.show_spans(spans)

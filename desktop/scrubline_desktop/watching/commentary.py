@@ -47,7 +47,7 @@ class Commentary(QWidget):
         has_words = bool(tracks & {Track.CAPTIONS, Track.TRANSCRIPT})
         self._top.removeWidget(self.twin)
         self._bottom.removeWidget(self.twin)
-        (self._top if has_words else self._bottom).insertWidget(1, self.twin)
+        (self._bottom if self._has_actions and not has_words else self._top).insertWidget(1, self.twin)
         self.caption.setVisible(has_words)
         self._show()
 

@@ -29,6 +29,4 @@ def ask_time(parent: QWidget, state: ViewState) -> None:
         dialog.buttons[go.title].setEnabled(not problem.text())
 
     field.textChanged.connect(check)
-    field.selectAll()
-    field.setFocus()
-    dialog.open()
+    dialog.open_on(field)

@@ -33,6 +33,10 @@ def outlines_at(actions: Sequence[Span], time_us: int) -> list[Outline]:
     return list({one.sighting: one for span in actions for one in _of_span(span, time_us)}.values())
 
 
+def outlined_times(actions: Sequence[Span]) -> set[int]:
+    return {one.start_us for span in actions for one in span.sightings if one.outline}
+
+
 def _of_span(span: Span, time_us: int) -> Iterator[Outline]:
     for one in span.sightings_at(time_us):
         if one.outline:

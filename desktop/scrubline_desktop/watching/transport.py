@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy, QSlider, QStyle, QTool
 from scrubline.domain.intervals import SECOND, clock
 from scrubline_desktop import theme
 from scrubline_desktop.commands.play import PlayCommand
-from scrubline_desktop.state import SPEEDS, ViewState
+from scrubline_desktop.playback.state import SPEEDS
+from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import Line, action_button, bound, button, frame, icon_button, row
 from scrubline_desktop.widgets.menus import Actions
 

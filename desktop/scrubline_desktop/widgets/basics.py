@@ -214,12 +214,13 @@ def bound(made: Pressable, action: QAction) -> Pressable:
     return made
 
 
-def row(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QHBoxLayout:
-    return _fill(QHBoxLayout(), items, spacing, margins)
+def row(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0), grows: int | None = None) -> QHBoxLayout:
+    """`grows` is the place of the item that takes the spare room."""
+    return _fill(QHBoxLayout(), items, spacing, margins, grows)
 
 
-def column(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0)) -> QVBoxLayout:
-    return _fill(QVBoxLayout(), items, spacing, margins)
+def column(*items: Item, spacing: int = 8, margins: Margins = (0, 0, 0, 0), grows: int | None = None) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, spacing, margins, grows)
 
 
 def frame(layout: QLayout, style: str = "clear") -> QFrame:
@@ -259,7 +260,7 @@ def _make_pressable(widget: QWidget) -> None:
     OwnKeys(widget, Qt.Key.Key_Space)
 
 
-def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> Box:
+def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins, grows: int | None) -> Box:
     box.setSpacing(spacing)
     box.setContentsMargins(*margins)
     for item in items:
@@ -269,4 +270,6 @@ def _fill(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -> 
             box.addWidget(item)
         else:
             box.addLayout(item)
+    if grows is not None:
+        box.setStretch(grows, 1)
     return box

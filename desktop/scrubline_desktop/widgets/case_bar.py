@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QMenu, QStyledItemDelegate, QWidget
+from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QWidget
 
 from scrubline.domain.case import Case
 from scrubline.domain.intervals import clock
-from scrubline.library.intake import LONGEST_NAME
 from scrubline_desktop.analysis import Analyses, Stage
-from scrubline_desktop.browsing.controls import menu_button
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.browsing.playthrough import PlaythroughBar
 from scrubline_desktop.commands.case import CaseCommand
@@ -34,6 +32,7 @@ from scrubline_desktop.widgets.basics import (
     row,
 )
 from scrubline_desktop.widgets.case_list import procedure_name
+from scrubline_desktop.widgets.controls import OpenChoice, menu_button
 from scrubline_desktop.widgets.menus import Actions, case_menu
 
 NO_PROCEDURE = "None (unnamed scenes)"
@@ -57,8 +56,7 @@ class CaseHeader(QWidget):
             self.export,
             menu_button("more", "More for this case", case_menu(self, actions)),
         )
-        layout = row(column(self.name, self._details, spacing=2), *tools, spacing=4, margins=(16, 9, 12, 9))
-        layout.setStretch(0, 1)
+        layout = row(column(self.name, self._details, spacing=2), *tools, spacing=4, margins=(16, 9, 12, 9), grows=0)
         self.setLayout(column(layout, self.playthrough, spacing=0))
         state.case_changed.connect(self._show)
         self._show()
@@ -92,15 +90,9 @@ class ProcedureBar(QFrame):
         self._asked_about: str | None = None
         self._chosen = False
         self._listed: list[str] = []
-        self.choice = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.choice = OpenChoice((), "Choose or type a procedure")
         self.choice.setAccessibleName("Procedure")
-        self.choice.setItemDelegate(QStyledItemDelegate(self.choice))  # The default one ignores the style sheet.
         self.choice.setFixedWidth(250)
-        self.choice.setCompleter(None)  # type: ignore[arg-type]  # It would turn a new name into a listed one.
-        field = self.choice.lineEdit()
-        assert field
-        field.setPlaceholderText("Choose or type a procedure")
-        field.setMaxLength(LONGEST_NAME)
         OwnKeys(self.choice, Qt.Key.Key_Up, Qt.Key.Key_Down)
         self.hint = Line(style="small")
         self.for_all = QCheckBox()
@@ -108,15 +100,14 @@ class ProcedureBar(QFrame):
         OwnKeys(self.for_all, Qt.Key.Key_Space)
         self.confirm = button("Analyse", self._confirm, "primary")
         later = icon_button("close", "Not now", lambda: analyses.dismiss(state.case) if state.case else None)
-        top = row(column(Line("Which procedure is this?", "strong"), self.hint, spacing=1))
-        top.setStretch(0, 1)
+        top = row(column(Line("Which procedure is this?", "strong"), self.hint, spacing=1), grows=0)
         for widget in (self.choice, self.confirm, later):
             top.addWidget(widget)
         self.setLayout(column(top, self.for_all, spacing=4, margins=(16, 8, 12, 8)))
 
         self.choice.installEventFilter(self)
-        field.textEdited.connect(self._note_choice)
-        field.returnPressed.connect(self.confirm.click)
+        self.choice.field.textEdited.connect(self._note_choice)
+        self.choice.field.returnPressed.connect(self.confirm.click)
         self.choice.activated.connect(self._note_choice)
         self.choice.editTextChanged.connect(lambda text: self.confirm.setEnabled(bool(text.strip())))
         state.case_changed.connect(self.refresh)
@@ -161,8 +152,8 @@ class ProcedureBar(QFrame):
 
     def _select_if_focused(self) -> None:
         """So that typing takes the place of a suggestion."""
-        if self.choice.hasFocus() and (field := self.choice.lineEdit()) and not field.isModified():
-            field.selectAll()
+        if self.choice.hasFocus() and not self.choice.field.isModified():
+            self.choice.field.selectAll()
 
     def _hint(self, case: Case, suggestion: str | None) -> str:
         if suggestion:

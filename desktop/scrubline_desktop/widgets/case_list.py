@@ -2,15 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from PySide6.QtCore import (
     QAbstractListModel,
-    QAbstractTableModel,
-    QItemSelection,
-    QItemSelectionModel,
-    QModelIndex,
-    QPersistentModelIndex,
     QPoint,
     QRect,
     QRectF,
@@ -19,7 +12,6 @@ from PySide6.QtCore import (
 )
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import (
-    QAbstractItemView,
     QFrame,
     QListView,
     QStyle,
@@ -30,18 +22,18 @@ from PySide6.QtWidgets import (
 from scrubline.domain.captions import sentence_case
 from scrubline.domain.case import Analysis, Case
 from scrubline.domain.case_filter import CaseFilter
-from scrubline.domain.intervals import clock, merge
+from scrubline.domain.intervals import clock
 from scrubline_desktop import theme
 from scrubline_desktop.analysis import Analyses, Stage
-from scrubline_desktop.browsing.controls import FilterBox
 from scrubline_desktop.browsing.operations import Organising
 from scrubline_desktop.browsing.strips import Strips
 from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.widgets.basics import OwnKeys, Text, button, column, plain_tip, row
+from scrubline_desktop.widgets.controls import FilterBox
 from scrubline_desktop.widgets.menus import Actions, case_menu
-
-Index = QModelIndex | QPersistentModelIndex
+from scrubline_desktop.widgets.painting import RIGHT, write
+from scrubline_desktop.widgets.selection import Index, select_rows, selected_rows
 
 _STAGE_COLOURS = {
     Stage.CHOOSING: "warning",
@@ -53,37 +45,6 @@ _STAGE_COLOURS = {
 
 def procedure_name(case: Case) -> str:
     return sentence_case(case.procedure) or "No procedure"
-
-
-def selected_rows(view: QAbstractItemView) -> list[int]:
-    """From the selection's ranges, since asking for thousands of indices would stall the window."""
-    selection = view.selectionModel().selection()
-    ranges = merge((one.top(), one.bottom() + 1) for one in map(selection.at, range(selection.count())))
-    return [number for start, end in ranges for number in range(start, end)]
-
-
-def select_rows(view: QAbstractItemView, rows: Iterable[int], current: int | None) -> None:
-    model, chosen, selection = view.model(), view.selectionModel(), QItemSelection()
-    last = model.columnCount() - 1 if isinstance(model, QAbstractTableModel) else 0
-    for start, end in merge((number, number + 1) for number in rows):
-        selection.select(model.index(start, 0), model.index(end - 1, last))
-    chosen.select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
-    if current is not None:
-        chosen.setCurrentIndex(model.index(current, 0), QItemSelectionModel.SelectionFlag.NoUpdate)
-
-
-def write_line(
-    painter: QPainter,
-    box: QRect,
-    text: str,
-    colour: str,
-    font: QFont,
-    side: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignLeft,
-) -> None:
-    painter.setFont(font)
-    painter.setPen(QColor(colour))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, shown)
 
 
 class CaseList(QFrame):
@@ -218,40 +179,27 @@ class _Row(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         case = self._model.cases[index.row()]
         status = self._analyses.status(case)
-        card = option.rect.adjusted(8, 2, -8, -2)
+        card, ink, small = option.rect.adjusted(8, 2, -8, -2), theme.colours(), theme.font(12)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         selected = option.state & QStyle.StateFlag.State_Selected
         focused, among_several = option.state & QStyle.StateFlag.State_HasFocus, selected and self._state.selection
         if selected or focused or option.state & QStyle.StateFlag.State_MouseOver:
-            edge = theme.colours().accent if among_several and case == self._state.case else "transparent"
-            painter.setPen(QColor(theme.colours().faint if focused else edge))
-            painter.setBrush(
-                QColor(
-                    theme.colours().accent_wash
-                    if among_several
-                    else theme.colours().hover
-                    if selected
-                    else theme.colours().raised
-                )
-            )
+            edge = ink.accent if among_several and case == self._state.case else "transparent"
+            painter.setPen(QColor(ink.faint if focused else edge))
+            painter.setBrush(QColor(ink.accent_wash if among_several else ink.hover if selected else ink.raised))
             painter.drawRoundedRect(card, 8, 8)
 
-        ink, small = theme.colours(), theme.font(12)
         first = QRect(card.left() + 10, card.top() + 7, card.width() - 20, 18)
         last = first.translated(0, 50)
-        write_line(painter, first, case.name, ink.text, theme.font(13, QFont.Weight.DemiBold))
-        write_line(painter, first.translated(0, 19), procedure_name(case), ink.muted, small)
+        write(painter, first, case.name, ink.text, font=theme.font(13, QFont.Weight.DemiBold))
+        write(painter, first.translated(0, 19), procedure_name(case), ink.muted, font=small)
         self._strips.paint(painter, QRectF(first.left(), first.top() + 41, first.width(), 6), case)
-        write_line(painter, last, clock(case.duration_us), ink.muted, small, Qt.AlignmentFlag.AlignRight)
+        write(painter, last, clock(case.duration_us), ink.muted, RIGHT, small)
         colour = getattr(ink, _STAGE_COLOURS.get(status.stage, ""), None)
-        write_line(painter, last.adjusted(13, 0, -48, 0), self._analyses.summary(case), colour or ink.muted, small)
+        write(painter, last.adjusted(13, 0, -48, 0), self._analyses.summary(case), colour or ink.muted, font=small)
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(
-            QColor(
-                colour or (theme.colours().accent if case.analysis == Analysis.RECOGNISED else theme.colours().faint)
-            )
-        )
+        painter.setBrush(QColor(colour or (ink.accent if case.analysis == Analysis.RECOGNISED else ink.faint)))
         painter.drawEllipse(QRectF(last.left(), last.top() + 5.5, 7, 7))
         if status.progress and status.progress.fraction:
             painter.drawRoundedRect(

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QStandardPaths, Qt
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QWidget
+from PySide6.QtCore import QSize, QStandardPaths, Qt
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QListView, QToolButton, QWidget
 
+from scrubline_desktop import theme
 from scrubline_desktop.widgets.basics import Item, Text, button, column, row
 
 
@@ -19,6 +20,12 @@ class Choice(NamedTuple):
 
 
 CANCEL = Choice("Cancel")
+_FILE_TOOLS = {
+    "backButton": "previous-frame",
+    "forwardButton": "next-frame",
+    "toParentButton": "move-up",
+    "newFolderButton": "plus",
+}
 
 
 class Dialog(QDialog):
@@ -37,6 +44,18 @@ class Dialog(QDialog):
         default = self.buttons[next((one for one in choices if one.style == "primary"), choices[0]).title]
         default.setDefault(True)
         default.setFocus()
+
+    def open_on(self, field: QLineEdit) -> None:
+        """Typing then takes the place of what the field holds."""
+        field.selectAll()
+        field.setFocus()
+        self.open()
+
+    def refit(self) -> None:
+        """After its content has grown. It grows downwards otherwise, and off a small screen."""
+        middle = self.geometry().center()
+        self.adjustSize()
+        self.setGeometry(self.geometry().translated(middle - self.geometry().center()))
 
     def _taking(self, choice: Choice) -> Callable[[], None]:
         def take() -> None:
@@ -79,4 +98,13 @@ def _file_dialog(parent: QWidget, title: str, kinds: str) -> QFileDialog:
     dialog = QFileDialog(parent, title, "", kinds)
     dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.resize(QSize(860, 540).boundedTo(parent.size()))
+    # Only where the system has no dialog of its own are there any of these.
+    for tool in dialog.findChildren(QToolButton):
+        if icon := _FILE_TOOLS.get(tool.objectName()):
+            tool.setIcon(theme.icon(icon))
+        else:
+            tool.hide()
+    if places := dialog.findChild(QListView, "sidebar"):
+        places.setMinimumWidth(150)
     return dialog

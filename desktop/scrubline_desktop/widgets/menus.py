@@ -33,6 +33,7 @@ def _action(window: QMainWindow, command: Command, run: Callable[[Command], obje
     action = QAction(spec.title, window, checkable=spec.checked is not None)
     action.setIconText(spec.title.removesuffix("…"))
     action.setShortcuts([QKeySequence(key) for key in spec.keys.split()])
+    action.setAutoRepeat(spec.repeats)
     action.triggered.connect(lambda: run(command))
     return action
 

@@ -45,6 +45,4 @@ def ask_name(
     dialog.accepted.connect(lambda: chosen and named(chosen[-1]))
     field.textChanged.connect(lambda typed: confirm.setEnabled(optional or bool(typed.strip())))
     confirm.setEnabled(optional or bool(text))
-    field.selectAll()
-    field.setFocus()
-    dialog.open()
+    dialog.open_on(field)

@@ -16,10 +16,11 @@ from scrubline.library import Timeline
 from scrubline.search.answers import Hit
 from scrubline.search.engine import Scope
 from scrubline_desktop import theme
-from scrubline_desktop.browsing.controls import command_button
+from scrubline_desktop.asking.answer import Exchange
+from scrubline_desktop.asking.hit_card import HitCard
+from scrubline_desktop.asking.transcript import Transcript
 from scrubline_desktop.commands.case import CaseCommand
 from scrubline_desktop.commands.search import SearchCommand
-from scrubline_desktop.widgets.answer import Exchange
 from scrubline_desktop.widgets.basics import (
     Glyph,
     OwnKeys,
@@ -32,10 +33,9 @@ from scrubline_desktop.widgets.basics import (
     icon_button,
     row,
 )
-from scrubline_desktop.widgets.hit_card import HitCard
+from scrubline_desktop.widgets.controls import command_button
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.widgets.toasts import hint
-from scrubline_desktop.widgets.transcript import Transcript
 from scrubline_desktop.workspace import Workspace
 
 _MOST_SAMPLED = 1000

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QPushButton, QSizePolicy, QWidget
 
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import Track
+from scrubline.library import Timeline
 from scrubline_desktop import theme
 from scrubline_desktop.commands.files import FileCommand
 from scrubline_desktop.commands.play import PlayCommand
@@ -17,7 +18,7 @@ from scrubline_desktop.playback.cues import Cues
 from scrubline_desktop.playback.player import Blank, Player
 from scrubline_desktop.state import ViewState
 from scrubline_desktop.watching.boxes import Box, boxes_at, paint_boxes
-from scrubline_desktop.watching.outlines import Outline, outlines_at, paint_outlines
+from scrubline_desktop.watching.outlines import Outline, outlined_times, outlines_at, paint_outlines
 from scrubline_desktop.widgets.basics import Glyph, Text, bound, button, column, discard, frame, row
 from scrubline_desktop.widgets.menus import Actions
 
@@ -44,6 +45,7 @@ class Screen(QWidget):
         self.zoom = 1.0
         self.boxes_shown = self.outlines_shown = False
         self.outlines: list[Outline] = []
+        self._outlined: tuple[Timeline | None, set[int]] = None, set()
         self._centre = _MIDDLE
         """The point of the picture that is in the middle of the widget."""
         self._shape = QSize(16, 9)
@@ -196,13 +198,21 @@ class Screen(QWidget):
             note = "A box is from one frame of the stretch that it names"
         elif self._state.view:
             note = f"{'Boxes' if self.boxes_shown else 'Outlines'} belong to the main view"
+        elif self.boxes_shown:
+            note = "No boxes at this moment"
         else:
-            note = (
-                "No boxes at this moment" if self.boxes_shown else "No outlines here. Case \u203a Full twins makes them"
-            )
+            note = self._where_outlines_are() if self.outlines_shown else ""
         self.box_note.setText(note)
         self.box_note.setVisible(self.boxes_shown or self.outlines_shown)
         self.update()
+
+    def _where_outlines_are(self) -> str:
+        timeline, now_us = self._state.timeline, self._state.playhead_us
+        if self._outlined[0] is not timeline:
+            self._outlined = timeline, outlined_times(timeline.spans(Track.ACTIONS) if timeline else ())
+        if (nearest := min(self._outlined[1], key=lambda at_us: abs(at_us - now_us), default=None)) is None:
+            return "No outlines yet. Case \u203a Outline this clip makes them"
+        return f"No outlines here. The nearest are at {clock(nearest)}"
 
     def _show_views(self) -> None:
         state = self._state

@@ -110,7 +110,7 @@ class HitCard(QFrame):
         self.like = button(SearchCommand.MORE_LIKE.value.title, self.liked.emit, "quiet")
         self.reject = button(SearchCommand.REJECT.value.title, self.rejected.emit, "quiet")
         self.collect = icon_button("collect", CaseCommand.COLLECT.value.title, self._collect)
-        self.collect.setFixedSize(24, 22)
+        self.collect.setFixedSize(22, 22)
         self.collect.setIconSize(QSize(16, 16))
         commands = (SearchCommand.MORE_LIKE, SearchCommand.REJECT, CaseCommand.COLLECT)
         for action, command in zip((self.like, self.reject, self.collect), commands, strict=True):

@@ -13,10 +13,10 @@ from scrubline.domain.procedure import find_procedure
 from scrubline.library.annotating import MOST_TURNS
 from scrubline.search.answers import Answer, Hit
 from scrubline.search.engine import Scope
+from scrubline_desktop.asking.chips import Understanding
+from scrubline_desktop.asking.hit_card import HitCard
 from scrubline_desktop.state import moment
 from scrubline_desktop.widgets.basics import ProgressLine, Text, button, column, discard, restyle, row
-from scrubline_desktop.widgets.chips import Understanding
-from scrubline_desktop.widgets.hit_card import HitCard
 from scrubline_desktop.workspace import Workspace
 
 FIRST_HITS = 4

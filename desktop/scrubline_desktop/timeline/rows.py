@@ -136,8 +136,8 @@ def label_rows(timeline: Timeline, earlier: Sequence[Row] = ()) -> list[Row]:
             del heights[Track.SCENES]
     rows = [make(track.capitalize(), height, track, timeline.spans(track)) for track, height in heights.items()]
     if not rows[0].items and not timeline.spans(Track.SCENES):
-        how = "analyse the case, or press P" if timeline.case.parts else "press P"
-        rows[0].empty = f"No phases yet: {how} where one starts"
+        otherwise = ", or let analysis find them" if timeline.case.parts else ""
+        rows[0].empty = f"No phases yet: press P where one starts{otherwise}"
     by_subject: dict[str, list[Span]] = defaultdict(list)
     folded = cache(fold)
     for span in timeline.spans(Track.ACTIONS):

@@ -22,10 +22,11 @@ from scrubline.search.conversation import (
 from scrubline.search.conversation import Exchange as Record
 from scrubline.search.engine import Scope
 from scrubline.search.parts import Part
+from scrubline_desktop.asking.answer import FIRST_HITS, Exchange
+from scrubline_desktop.asking.chips import is_same_part
+from scrubline_desktop.state import Page
 from scrubline_desktop.tasks import Lane, Task
-from scrubline_desktop.widgets.answer import FIRST_HITS, Exchange
 from scrubline_desktop.widgets.basics import button, column, discard, frame, scrolling
-from scrubline_desktop.widgets.chips import is_same_part
 from scrubline_desktop.widgets.toasts import hint
 from scrubline_desktop.workspace import Workspace
 
@@ -55,6 +56,8 @@ class Transcript(QWidget):
         self._searches: dict[Exchange, Task] = {}
         self._earlier: list[Record] = []
         self._restoring: Task | None = None
+        self._leading: Exchange | None = None
+        """The one whose best result the player follows, until the user moves the playhead."""
         self.earlier = button("", self._show_earlier, "link")
         self._list = column(spacing=20)
         self._area = scrolling(frame(column(self.earlier, self._list, None, margins=(14, 4, 14, 8))))
@@ -62,6 +65,7 @@ class Transcript(QWidget):
         self.earlier.hide()
         self._area.verticalScrollBar().rangeChanged.connect(self._scroll_to_latest)
         self._following = QTimer(self, interval=300, singleShot=True)
+        workspace.state.jumped.connect(self._stop_leading)
         self._restore()
 
     @property
@@ -211,6 +215,7 @@ class Transcript(QWidget):
                 self._follow()
             if not had_hits:
                 self.answered.emit()
+            self._go_to_best(exchange)
 
         def ended() -> None:
             if not self._searches.pop(exchange, None):
@@ -232,9 +237,22 @@ class Transcript(QWidget):
             progress=lambda now: exchange.status.setText(now.text),
             ended=ended,
         )
-        self.used = True
+        self.used, self._leading = True, None if by_frame else exchange
         self._update()
         self._follow()
+
+    def _go_to_best(self, exchange: Exchange) -> None:
+        """Never to another case, or to a result that is only an alternative."""
+        state, best = self._workspace.state, next(iter(exchange.hits), None)
+        if exchange is not self._leading or not best or best.alternative or state.hits is not exchange.hits:
+            return
+        if state.page == Page.REVIEW and state.case and state.case.id == best.case_id:
+            if state.selected_hit is not best:
+                state.go_to_hit(best, exchange.hits)
+            self._leading = exchange
+
+    def _stop_leading(self) -> None:
+        self._leading = None
 
     def _update(self) -> None:
         latest = next((one for one in reversed(self.exchanges) if one.searching or one.answer), None)

@@ -13,9 +13,9 @@ from scrubline_desktop.commands.edit import EditCommand as Edit
 from scrubline_desktop.editing.operations import Editing
 from scrubline_desktop.timeline.overview import Overview
 from scrubline_desktop.timeline.painting import fill
+from scrubline_desktop.timeline.rows import Look, Row, guess_rows, hit_rows, label_rows
 from scrubline_desktop.timeline.tracks import Tracks
 from scrubline_desktop.timeline.zoom import Zoom
-from scrubline_desktop.timeline_rows import Look, Row, guess_rows, hit_rows, label_rows
 from scrubline_desktop.widgets.basics import Text, action_button, column, frame, row
 from scrubline_desktop.widgets.menus import Actions
 from scrubline_desktop.workspace import Workspace

@@ -1,0 +1,1 @@
+"""The search panel: conversations, their answers and how each question was understood."""
