@@ -1,6 +1,7 @@
 """Default exports, on real footage with things burnt into it and spliced into it."""
 
 import threading
+from dataclasses import replace
 from itertools import islice
 
 import av
@@ -9,13 +10,16 @@ import numpy as np
 import pytest
 from matplotlib.cbook import get_sample_data
 
+from scrubline.analysis.privacy.screening import Found, Mask, Screening
 from scrubline.domain.collection import Excerpt
 from scrubline.domain.errors import Cancelled, LibraryError, MediaError, ModelError
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Stroke, Track
+from scrubline.media.picture import WHOLE
 from tests.videos import read_number, write_video
 
 WIDTH, HEIGHT = 640, 360
+BT709 = {"x264-params": "colormatrix=bt709"}
 
 
 def add(library, *paths):
@@ -60,6 +64,37 @@ def test_a_clip_has_its_frames_and_nothing_else(library, tmp_path):
         assert {*container.metadata} <= {"major_brand", "minor_version", "compatible_brands"}
         assert "creation_time" not in stream.metadata
         assert stream.average_rate == pytest.approx(30, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("stored", "is_plain"),
+    [({}, True), ({"rotation": 180}, False), ({"mirrored": True}, False), ({"pix_fmt": "yuvj420p"}, False)],
+)
+def test_a_saved_clip_is_what_its_preview_shows(library, tmp_path, stored, is_plain):
+    """Whether or not its frames go by way of RGB."""
+    picture = cv2.resize(np.random.default_rng(0).integers(100, 220, (3, 4, 3), np.uint8), (162, 98))
+    source = write_video(tmp_path / "a.mp4", pictures=[picture] * 3, size=(162, 98), options=BT709, **stored)
+    (cut,) = library.screen([Excerpt(add(library, source).id, 0, 100_000)], as_recorded=True).cuts
+    view = cv2.circle(np.zeros((144, 256), np.uint8), (141, 70), 80, 1, -1) > 0
+    masks = (Mask(Found.TEXT, (40_000, 50_000), (0.33, 0.21, 0.62, 0.4)),)
+    cut, boxes = replace(cut, view=view, hidden=((70_000, 100_000),), masks=masks), [(0.5, 0.75, 0.71, 0.9)]
+    library.save_screened_video(Screening((cut,)), tmp_path / "out.mp4", masks=boxes)
+    for shot, (_, saved) in zip(cut.shots(), decode(tmp_path / "out.mp4"), strict=True):
+        assert bool(shot.planes) == is_plain
+        assert cv2.absdiff(shot.sampled(WHOLE, (162, 98)), shot.pixels()).mean() < 2
+        shown = cut.render(shot.frame(), boxes)
+        luma, kept = cv2.cvtColor(saved, cv2.COLOR_RGB2GRAY), shown.any(axis=2)
+        assert luma[~kept].max() < 50 < luma[kept].min(initial=255)
+        assert cv2.absdiff(saved, shown).mean() < 4
+
+
+def test_a_replaced_video_is_not_saved_under_an_earlier_check(library, tmp_path):
+    case = add(library, write_video(tmp_path / "a.mp4"))
+    screening = library.screen([Excerpt(case.id, 0, SECOND)], as_recorded=True)
+    write_video(tmp_path / "a.mp4", first_number=500)
+    with pytest.raises(MediaError, match="has changed"):
+        library.save_screened_video(screening, tmp_path / "out.mp4")
+    assert not (tmp_path / "out.mp4").exists()
 
 
 def test_uneven_frames_keep_their_times_across_a_join_of_odd_sizes(library, tmp_path):
@@ -157,10 +192,17 @@ def test_an_event_hides_frames_that_the_models_would_show(library, tmp_path, mod
         library.export_still(case, 100_000, tmp_path / "out.png")
 
 
-def test_an_inset_of_the_room_is_hidden_whole(library, tmp_path, models, tissue, shared):
+def test_an_inset_of_the_room_is_hidden_whole(library, tmp_path, models, tissue, shared, monkeypatch):
     picture = cv2.resize(tissue[0][85:275, 150:490], (WIDTH, HEIGHT))
     room = decode(shared / "footage" / "footage-03.mp4", 157)[-1][1]
     picture[20:130, 470:620] = cv2.resize(room[40:210, 110:330], (150, 110))
-    (still,) = library.shareable_stills(film(library, tmp_path, [picture] * 2), [0])
+    (still,) = library.shareable_stills(case := film(library, tmp_path, [picture] * 2), [0])
     assert not still[20:130, 470:620].any()
     assert still.any(axis=2).mean() > 0.85
+
+    # The check is not run again, until the case says something new of what to hide.
+    monkeypatch.setenv("SCRUBLINE_MODELS", str(tmp_path))
+    assert (library.shareable_stills(case, [0])[0] == still).all()
+    library.add_span(case, Track.EVENTS, 0, 40_000, "Out of body")
+    with pytest.raises(ModelError, match="models fetch"):
+        library.shareable_stills(case, [0])

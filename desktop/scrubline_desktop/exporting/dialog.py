@@ -43,7 +43,6 @@ class ExportDialog(QDialog):
         self._task: Task | None = None
         self._blind = False
         """The preview could not be read, and what cannot be seen is not saved."""
-        self._checked: dict[tuple[Excerpt, ...], Screening] = {}
         self.setWindowTitle(f"Save {noun}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.preview = Preview(workspace.tasks, self)
@@ -143,19 +142,10 @@ class ExportDialog(QDialog):
             self._complain(f"{error}.")
             return
         as_recorded, library = self.as_recorded.isChecked(), self._workspace.library
-
-        def checked(screening: Screening) -> None:
-            if not as_recorded:
-                self._checked[excerpts] = screening
-            self._show(screening)
-
-        if not as_recorded and excerpts in self._checked:
-            self._show(self._checked[excerpts])
-            return
         self._show(None, "Checking the picture\u2026")
         self._run(
             lambda task: library.screen(excerpts, as_recorded=as_recorded, report=task.report, cancel=task.cancelled),
-            checked,
+            self._show,
             "Checking the picture",
         )
 

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from scrubline.analysis.features import picture_mask
 from scrubline.analysis.privacy.screening import Cut
 from scrubline.analysis.privacy.verdicts import Look, hidden_ranges
+from scrubline.analysis.sampling import picture_mask
 from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import Range, overlap, to_us
@@ -24,7 +24,6 @@ from scrubline.jobs.progress import Meter, Report
 from scrubline.jobs.writing import private_cache, whole_file
 from scrubline.media.picture import Pixels, bounding_box, crop
 from scrubline.media.probe import content_id, probe
-from scrubline.media.recording import Recording
 from scrubline.models.algebra import unit
 from scrubline.models.frames import SIDE, FrameEncoder
 from scrubline.models.packs import Role, open_pack
@@ -114,11 +113,10 @@ def _read(path: Path, labels: dict[str, list[list[float]]], encoder: FrameEncode
     part = Part(path, content_id(path), probe(path).duration_us)
     cut = Cut(Case("", "", part.duration_us, parts=(part,)), (0, part.duration_us), (0, 0))
     box, frames, pictures = bounding_box(picture_mask(part)), [], []
-    with Recording([part.video]) as recording:
-        for frame in cut.frames(recording):
-            frames.append((frame.start_us, frame.end_us))
-            small = cv2.resize(crop(frame.pixels, box), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-            pictures.append(np.asarray(small, np.uint8))
+    for shot in cut.shots():
+        frames.append((shot.start_us, shot.end_us))
+        small = cv2.resize(crop(shot.pixels(), box), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+        pictures.append(np.asarray(small, np.uint8))
     outside, port = (_within(frames, [(to_us(a), to_us(b)) for a, b in labels[kind]]) for kind in ("outside", "port"))
     chosen = [*np.flatnonzero(~outside)[::_ALTER_EVERY], *np.flatnonzero(outside)]
 

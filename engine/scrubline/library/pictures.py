@@ -18,18 +18,22 @@ from scrubline.domain.spans import Stroke, Track, fold
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
-from scrubline.media.decoder import Frame
 from scrubline.media.export import STILL_SUFFIXES, VIDEO_SUFFIXES, check_destination, write_still, write_video
 from scrubline.media.picture import Box, Pixels
 from scrubline.media.probe import content_id
 from scrubline.media.recording import Recording
+from scrubline.media.shots import Shot
 from scrubline_resources import ROOT
 
 NOTHING_LEFT = "none of the picture looks like a view inside the body, so all of it would be hidden"
+_REMEMBERED = 64
 
 
 class Pictures(LibraryCore):
     """`masks` are further boxes to black out: x0, y0, x1, y1 as fractions of the whole frame."""
+
+    _checked: Sequence[tuple[Cut, Cut]] = ()
+    """Cuts before and after their check. A cut holds its case and what is marked hidden, so none goes out of date."""
 
     def export_still(
         self,
@@ -92,7 +96,7 @@ class Pictures(LibraryCore):
         excerpts = [Excerpt(case.id, time_us, time_us + 1) for time_us in times_us]
         cuts = self.screen(excerpts, as_recorded=as_recorded, report=report, cancel=cancel).cuts
         with Recording(case.videos) as recording:
-            return [None if cut.hidden else cut.render(next(cut.frames(recording))).copy() for cut in cuts]
+            return [None if cut.hidden else cut.render(cut.frame_at(recording, cut.range[0])).copy() for cut in cuts]
 
     def screen(
         self,
@@ -108,14 +112,10 @@ class Pictures(LibraryCore):
         cases = {key: self._with_video(key) for key in {excerpt.case_id for excerpt in excerpts}}
         self._allow_export(cases.values(), as_recorded)
         cuts = [cut for one in excerpts for cut in _cuts(cases[one.case_id], one.start_us, one.end_us)]
-        if as_recorded:
-            return Screening(tuple(cuts))
-        from scrubline.analysis.privacy.scan import scan
-
-        marked = {case.id: self._marked_outside(case) for case in cases.values()}
-        cuts = [replace(cut, hidden=marked[cut.case.id]) for cut in cuts]
-        with closing(Worker()) as worker:
-            return Screening(tuple(worker.run(scan, report, cancel, cuts)))
+        if not as_recorded:
+            marked = {case.id: self._marked_outside(case) for case in cases.values()}
+            cuts = self._check([replace(cut, hidden=marked[cut.case.id]) for cut in cuts], report, cancel)
+        return Screening(tuple(cuts))
 
     def save_screened_still(
         self, screening: Screening, out: AnyPath, *, masks: Sequence[Box] = (), drawing: Sequence[Stroke] = ()
@@ -124,7 +124,7 @@ class Pictures(LibraryCore):
         self._permit_pictures(screening)
         cut = screening.cuts[0]
         with Recording(cut.case.videos) as recording:
-            write_still(cut.render(next(cut.frames(recording)), masks, drawing), Path(out))
+            write_still(cut.render(cut.frame_at(recording, cut.range[0]), masks, drawing), Path(out))
 
     def save_screened_video(
         self,
@@ -139,16 +139,26 @@ class Pictures(LibraryCore):
         self._permit_pictures(screening)
         meter = Meter(report, "Saving", screening.duration_us)
 
-        def frames() -> Iterator[Frame]:
+        def shots() -> Iterator[Shot]:
             for cut, shift_us in screening.placed():
-                with Recording(cut.case.videos) as recording:
-                    for frame in cut.frames(recording):
-                        if cancel and cancel.is_set():
-                            raise Cancelled("cancelled")
-                        yield Frame(frame.start_us + shift_us, frame.end_us + shift_us, cut.render(frame, masks))
-                        meter.reach(frame.end_us + shift_us)
+                for shot in cut.rendered_shots(masks):
+                    if cancel and cancel.is_set():
+                        raise Cancelled("cancelled")
+                    yield replace(shot, start_us=shot.start_us + shift_us, end_us=shot.end_us + shift_us)
+                    meter.reach(shot.end_us + shift_us)
 
-        write_video(frames(), screening.size, Path(out))
+        write_video(shots(), screening.size, Path(out))
+
+    def _check(self, cuts: Sequence[Cut], report: Report, cancel: threading.Event | None) -> list[Cut]:
+        """The latest are remembered, so that a preview which is shown again with other options comes at once."""
+        from scrubline.analysis.privacy.scan import scan
+
+        checked = dict(self._checked)
+        if new := [cut for cut in dict.fromkeys(cuts) if cut not in checked]:
+            with closing(Worker()) as worker:
+                checked.update(zip(new, worker.run(scan, report, cancel, new), strict=True))
+        self._checked = list(checked.items())[-_REMEMBERED:]
+        return [checked[cut] for cut in cuts]
 
     def _permit_pictures(self, screening: Screening) -> None:
         """A cut without a view has not been checked."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import cv2
+import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from scrubline.domain.errors import MediaError
@@ -13,14 +14,17 @@ from scrubline.domain.intervals import SECOND
 from scrubline.jobs.writing import whole_file
 from scrubline.media.decoder import Frame
 from scrubline.media.picture import Pixels, fit
+from scrubline.media.shots import Shot
 
 STILL_SUFFIXES = (".png", ".jpg", ".jpeg")
 VIDEO_SUFFIXES = (".mp4",)
 _LARGEST = (3840, 2160)
 _TICKS = 90_000
 _H264 = {
-    "preset": "veryfast",
-    "crf": "19",
+    # The quickest search for motion, with the three tools that cost least time for the bytes that they save.
+    "preset": "ultrafast",
+    "x264-params": "cabac=1:deblock=1:8x8dct=1",
+    "crf": "20",
     "profile": "high",
     "bf": "0",  # Reordered frames need an edit list, which players read in different ways.
     "g": "60",
@@ -55,7 +59,7 @@ def video_size(width: int, height: int) -> tuple[int, int]:
     return 2 * -(-round(width * scale) // 2), 2 * -(-round(height * scale) // 2)
 
 
-def write_video(frames: Iterable[Frame], size: tuple[int, int], out: Path) -> None:
+def write_video(frames: Iterable[Frame | Shot], size: tuple[int, int], out: Path) -> None:
     """H.264 in MP4, each frame at its own time and fitted to `size`. The file appears whole or not at all."""
     check_destination(out, VIDEO_SUFFIXES)
     options = {"movflags": "+faststart", "fflags": "+bitexact"}
@@ -67,7 +71,7 @@ def write_video(frames: Iterable[Frame], size: tuple[int, int], out: Path) -> No
             raise MediaError(f"{out} cannot be written: {error.strerror}.") from error
 
 
-def _encode(frames: Iterable[Frame], size: tuple[int, int], container: av.container.OutputContainer) -> None:
+def _encode(frames: Iterable[Frame | Shot], size: tuple[int, int], container: av.container.OutputContainer) -> None:
     stream = container.add_stream("libx264", 30, dict(_H264))
     assert isinstance(stream, av.VideoStream)
     stream.width, stream.height = size
@@ -82,12 +86,20 @@ def _encode(frames: Iterable[Frame], size: tuple[int, int], container: av.contai
             container.mux(packet)
 
     for frame in frames:
-        rgb = av.VideoFrame.from_numpy_buffer(fit(frame.pixels, *size), "rgb24")
-        picture = reformatter.reformat(
-            rgb, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
-        )
+        picture = _picture(frame, size, reformatter)
         picture.pts, picture.time_base = tick, Fraction(1, _TICKS)
         durations[tick] = max(1, round(frame.end_us * _TICKS / SECOND) - tick)
         tick += durations[tick]
         mux(picture)
     mux(None)
+
+
+def _picture(frame: Frame | Shot, size: tuple[int, int], reformatter: VideoReformatter) -> av.VideoFrame:
+    if isinstance(frame, Shot):
+        if frame.planes and frame.planes[0].shape == size[::-1]:
+            return av.VideoFrame.from_numpy_buffer(np.concatenate(frame.planes, None).reshape(-1, size[0]), "yuv420p")
+        frame = frame.frame()
+    rgb = av.VideoFrame.from_numpy_buffer(fit(frame.pixels, *size), "rgb24")
+    return reformatter.reformat(
+        rgb, format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+    )

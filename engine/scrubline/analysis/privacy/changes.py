@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from scrubline.media.picture import Box, Pixels, bounding_box
 
-_FINE, _CELLS, _COARSE = (768, 432), (96, 108), (32, 18)
+FINE = (768, 432)
+"""The width and height of the pictures that the watcher is shown."""
+_CELLS, _COARSE = (96, 108), (32, 18)
 # In grey levels.
 _DRIFT = 20
 _CUT = 8
@@ -36,7 +38,7 @@ class ChangeWatcher:
     def __init__(self) -> None:
         self._coarse: NDArray[Any] | None = None
         self._judged: NDArray[Any] | None = None
-        self._edges: NDArray[Any] = np.zeros(_FINE[::-1], np.uint8)
+        self._edges: NDArray[Any] = np.zeros(FINE[::-1], np.uint8)
         self._motion: NDArray[Any] = np.zeros(_COARSE[::-1], np.float32)
         self._flicker: NDArray[Any] = np.zeros(_CELLS[::-1], np.float32)
 
@@ -44,8 +46,7 @@ class ChangeWatcher:
         """The latest frame is the one that later frames drift from."""
         self._judged = self._coarse
 
-    def see(self, pixels: Pixels) -> Change:
-        fine = cv2.resize(pixels, _FINE, interpolation=cv2.INTER_LINEAR)
+    def see(self, fine: Pixels) -> Change:
         coarse = cv2.resize(fine, _COARSE, interpolation=cv2.INTER_AREA).astype(np.float32)
         red, green, _ = cv2.split(cv2.morphologyEx(fine, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)))
         edges = cv2.max(red, green)

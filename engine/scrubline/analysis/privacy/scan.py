@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
-from functools import cache
 
 import cv2
 
-from scrubline.analysis.features import picture_mask
 from scrubline.analysis.privacy import verdicts
-from scrubline.analysis.privacy.changes import ChangeWatcher
+from scrubline.analysis.privacy.changes import FINE, ChangeWatcher
 from scrubline.analysis.privacy.inspector import Inspector, Question
 from scrubline.analysis.privacy.screening import Cut
+from scrubline.analysis.sampling import picture_mask
 from scrubline.domain.intervals import Range
 from scrubline.jobs.progress import Meter, Report
 from scrubline.media.decoder import Frame
-from scrubline.media.picture import crop
-from scrubline.media.recording import Recording
+from scrubline.media.shots import Shot
 from scrubline.models.runtime import cores, give_way
 
 
@@ -27,12 +25,12 @@ def scan(report: Report, cuts: Sequence[Cut]) -> list[Cut]:
     give_way()
     cv2.setNumThreads(1)  # Every core has a frame of its own already.
     meter = Meter(report, "Checking the picture", sum(cut.duration_us for cut in cuts))
-    inspector, view_of = Inspector(), cache(picture_mask)
     checked, done_us = [], 0
     with ThreadPoolExecutor(cores()) as pool:
+        views = {part: pool.submit(picture_mask, part) for part in dict.fromkeys(cut.part[0] for cut in cuts)}
+        inspector = Inspector()
         for whole in cuts:
-            part = [part for part, start_us in whole.case.part_starts if start_us <= whole.range[0]][-1]
-            cut = replace(whole, view=view_of(part))
+            cut = replace(whole, view=views[whole.part[0]].result())
             frames: list[Range] = []
             asked: list[Future[verdicts.Look]] = []
             waiting: set[Future[verdicts.Look]] = set()
@@ -55,24 +53,23 @@ def scan(report: Report, cuts: Sequence[Cut]) -> list[Cut]:
 
 def _questions(cut: Cut, seen: list[Range]) -> Iterator[tuple[Frame, Question]]:
     """In time order. The times of all frames, asked about or not, are added to `seen`."""
-    watcher, box = ChangeWatcher(), cut.box
+    watcher = ChangeWatcher()
     due_us = closely_us = 0
-    unjudged: Frame | None = None
-    with Recording(cut.case.videos) as recording:
-        for frame in cut.frames(recording):
-            seen.append((frame.start_us, frame.end_us))
-            change = watcher.see(crop(frame.pixels, box))
-            if change.cut and unjudged:
-                yield unjudged, Question(people=False, text=())
-            is_last = frame.end_us == cut.range[1]
-            if change.cut or is_last or frame.end_us > due_us:
-                question = Question(patch=change.patch, closely=is_last or frame.start_us >= closely_us)
-                due_us = frame.start_us + verdicts.LOOK_EVERY_US
-                closely_us = frame.start_us + verdicts.CLOSELY_EVERY_US if question.closely else closely_us
-            else:
-                question = Question(change.drifted, people=False, patch=change.patch, text=change.strokes)
-            unjudged = None if question.setting else frame
-            if question.setting:
-                watcher.judged()
-            if question.setting or question.patch or question.text:
-                yield frame, question
+    unjudged: Shot | None = None
+    for shot in cut.shots():
+        seen.append((shot.start_us, shot.end_us))
+        change = watcher.see(shot.sampled(cut.box, FINE))
+        if change.cut and unjudged:
+            yield unjudged.frame(), Question(people=False, text=())
+        is_last = shot.end_us == cut.range[1]
+        if change.cut or is_last or shot.end_us > due_us:
+            question = Question(patch=change.patch, closely=is_last or shot.start_us >= closely_us)
+            due_us = shot.start_us + verdicts.LOOK_EVERY_US
+            closely_us = shot.start_us + verdicts.CLOSELY_EVERY_US if question.closely else closely_us
+        else:
+            question = Question(change.drifted, people=False, patch=change.patch, text=change.strokes)
+        unjudged = None if question.setting else shot
+        if question.setting:
+            watcher.judged()
+        if question.setting or question.patch or question.text:
+            yield shot.frame(), question

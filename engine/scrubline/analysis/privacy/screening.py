@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scrubline.domain.case import Case
+from scrubline.domain.case import Case, Part
 from scrubline.domain.intervals import SECOND, Range, merge, overlap
 from scrubline.domain.spans import Stroke
 from scrubline.media.decoder import Frame
 from scrubline.media.picture import WHOLE, Box, Pixels, black_out, bounding_box, crop, draw, fill
 from scrubline.media.recording import Recording
+from scrubline.media.shots import Shot, Shots, stencilled
 
 ROUNDING_US = 1000
 """A frame that a range touches for less than this is in it only because a time was rounded."""
@@ -52,41 +55,67 @@ class Cut:
         return self.range[1] - self.range[0]
 
     @property
+    def part(self) -> tuple[Part, int]:
+        """The file, and the time at which it starts."""
+        return [(part, start_us) for part, start_us in self.case.part_starts if start_us <= self.range[0]][-1]
+
+    @cached_property
     def box(self) -> Box:
-        return WHOLE if self.view is None else bounding_box(self.view)
+        """Around the view. Its corners are on even pixels, since video stores a colour for each four."""
+        if self.view is None:
+            return WHOLE
+        pairs = np.array(self.size) / 2
+        start, end = np.reshape(bounding_box(self.view), (2, 2)) * pairs
+        x0, y0, x1, y1 = np.minimum(1, [np.floor(start) / pairs, np.ceil(end) / pairs]).flatten().tolist()
+        return x0, y0, x1, y1
 
     @property
     def shown_size(self) -> tuple[int, int]:
         height, width = crop(np.empty((*self.size[::-1], 0), np.uint8), self.box).shape[:2]
         return width, height
 
-    def frames(self, recording: Recording) -> Iterator[Frame]:
+    def shots(self) -> Iterator[Shot]:
         """Every frame, with its times cut to the range, which they tile."""
         start_us, end_us = self.range
-        while start_us < end_us:
-            frame = recording.frame_at(min(start_us + ROUNDING_US * (start_us == self.range[0]), end_us - 1))
-            until_us = end_us if frame.end_us > end_us - ROUNDING_US else frame.end_us
-            yield Frame(start_us, until_us, frame.pixels)
-            start_us = until_us
+        with closing(Shots(*self.part)) as shots:
+            while start_us < end_us:
+                shot = shots.at(min(start_us + ROUNDING_US * (start_us == self.range[0]), end_us - 1))
+                until_us = end_us if shot.end_us > end_us - ROUNDING_US else shot.end_us
+                yield replace(shot, start_us=start_us, end_us=until_us)
+                start_us = until_us
 
     def frame_at(self, recording: Recording, time_us: int, max_height: int | None = None) -> Frame:
-        """The one of `frames` that is on screen at a time."""
+        """The one of `shots` that is on screen at a time."""
         start_us, end_us = self.range
         time_us = min(max(min(time_us, end_us - ROUNDING_US), start_us + ROUNDING_US), end_us - 1)
         frame = recording.frame_at(time_us, max_height)
         return Frame(max(start_us, frame.start_us), min(end_us, frame.end_us), frame.pixels)
 
-    def hides(self, frame: Range) -> bool:
-        return any(overlap(frame, hidden) for hidden in self.hidden)
-
     def render(self, frame: Frame, boxes: Sequence[Box] = (), drawing: Sequence[Stroke] = ()) -> Pixels:
-        during = frame.start_us, frame.end_us
-        if self.hides(during):
-            return np.zeros_like(crop(frame.pixels, self.box))
-        pixels = frame.pixels.copy() if self.view is None else black_out(frame.pixels, self.view)
+        return self._covered(frame.pixels, (*boxes, *self._covers((frame.start_us, frame.end_us))), drawing)
+
+    def rendered_shots(self, boxes: Sequence[Box] = ()) -> Iterator[Shot]:
+        """What `render` makes of each frame. Planes go through a stencil, which is what it makes of a white one."""
+        white = np.full(self.size[::-1], 255, np.uint8)
+        stencil = lru_cache(1)(lambda covers: self._covered(white, (*boxes, *covers)))
+        for shot in self.shots():
+            covers = tuple(self._covers((shot.start_us, shot.end_us)))
+            planes = shot.planes and stencilled(shot.planes, self.box, stencil(covers))
+            yield replace(shot, planes=planes, pixels=partial(self._rendered, shot, boxes))
+
+    def _rendered(self, shot: Shot, boxes: Sequence[Box]) -> Pixels:
+        return self.render(shot.frame(), boxes)
+
+    def _covers(self, frame: Range) -> list[Box]:
+        if any(overlap(frame, hidden) for hidden in self.hidden):
+            return [WHOLE]
+        return [mask.box for mask in self.masks if overlap(frame, mask.range)]
+
+    def _covered(self, whole: Pixels, covers: Sequence[Box], drawing: Sequence[Stroke] = ()) -> Pixels:
+        pixels = whole.copy() if self.view is None else black_out(whole, self.view)
         for stroke in drawing:
             draw(pixels, stroke)
-        for box in (*boxes, *(mask.box for mask in self.masks if overlap(during, mask.range))):
+        for box in covers:
             fill(pixels, box)
         return crop(pixels, self.box)
 
