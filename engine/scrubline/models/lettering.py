@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from scrubline.models.packs import ModelPack
 from scrubline.models.runtime import onnx_session
 
+FINDER, READER = "finder-8bit.onnx", "reader.onnx"
+_OLDER_FINDER = "finder.onnx"
 _TRACE, _INK = 0.02, 0.25
 _LIKELY, _CLEAR = 0.45, 0.8
 _CERTAIN = 0.88
@@ -25,8 +27,8 @@ class LetteringDetector:
     """Any number of threads at a time."""
 
     def __init__(self, pack: ModelPack) -> None:
-        self._finder = onnx_session(pack.folder / "finder.onnx", threads=1)
-        self._reader = onnx_session(pack.folder / "reader.onnx", threads=1)
+        finder = FINDER if (pack.folder / FINDER).exists() else _OLDER_FINDER
+        self._finder, self._reader = (onnx_session(pack.folder / name, threads=1) for name in (finder, READER))
         characters = self._reader.get_modelmeta().custom_metadata_map["character"].split("\n")
         self._is_letter = np.array([False, *(character.isalnum() for character in characters), False])
 
@@ -34,7 +36,7 @@ class LetteringDetector:
         """x0, y0, x1, y1 in pixels around each line of writing, looked for in the picture enlarged by `scale`."""
         height, width = pixels.shape[:2]
         size = [32 * max(1, round(side * scale / 32)) for side in (width, height)]
-        ink = self._finder.run(None, {"x": _input(pixels, *size)})[0][0, 0]
+        ink = self._finder.run(None, {"x": network_input(pixels, *size)})[0][0, 0]
         count, patches, places, _ = cv2.connectedComponentsWithStats((ink > _INK).astype(np.uint8))
         limits = np.array([width, height] * 2)
 
@@ -65,7 +67,7 @@ class LetteringDetector:
         for turns in (1, 3, 0) if line.shape[0] > 1.3 * line.shape[1] else (0, 2):
             turned = np.ascontiguousarray(np.rot90(line, turns))
             width = int(np.clip(_LINE_HEIGHT * turned.shape[1] / turned.shape[0], _LINE_HEIGHT, 1600))
-            chances = self._reader.run(None, {"x": _input(turned, width, _LINE_HEIGHT)})[0][0]
+            chances = self._reader.run(None, {"x": network_input(turned, width, _LINE_HEIGHT)})[0][0]
             best = chances.argmax(axis=1)
             letters = self._is_letter[best] & (np.diff(best, prepend=0) != 0)
             sureness = chances.max(axis=1)[letters]
@@ -82,7 +84,7 @@ def _whole_line(rows: NDArray[np.float32], left: int, right: int) -> tuple[int, 
     return min(left, int(run[0])), max(right, int(run[-1]) + 1)
 
 
-def _input(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.float32]:
+def network_input(pixels: NDArray[np.uint8], width: int, height: int) -> NDArray[np.float32]:
     method = cv2.INTER_AREA if height < pixels.shape[0] else cv2.INTER_CUBIC
     resized = cv2.resize(pixels, (width, height), interpolation=method)
     return np.asarray(cv2.dnn.blobFromImage(resized, 1 / 127.5, mean=(127.5,) * 3, swapRB=True), np.float32)

@@ -10,7 +10,8 @@ from scrubline.models.packs import ModelPack
 from scrubline.models.runtime import onnx_session
 
 WIDTH, HEIGHT = 512, 384
-_LIKELY = 0.1
+EXACT, QUICK = "model.onnx", "model-8bit.onnx"
+_LIKELY = 0.08
 _THING = 0.25
 _SAME = 0.6
 _LYING = 0.7
@@ -20,8 +21,10 @@ _LYING = 0.7
 class PeopleDetector:
     """Any number of threads at a time."""
 
-    def __init__(self, pack: ModelPack) -> None:
-        self._model = onnx_session(pack.folder / "model.onnx", threads=1)
+    def __init__(self, pack: ModelPack, *, quick: bool = False) -> None:
+        """The `quick` network finds the same people, but its chances are rougher. An older pack has none."""
+        name = QUICK if quick and (pack.folder / QUICK).exists() else EXACT
+        self._model = onnx_session(pack.folder / name, threads=1)
 
     def surely(self, pixels: NDArray[np.uint8], least: float) -> list[tuple[tuple[float, float, float, float], float]]:
         """x0, y0, x1, y1 as fractions around each person who is likelier than `least`, with that chance."""
@@ -32,8 +35,7 @@ class PeopleDetector:
         return [(tuple(corners[number]), float(chances[number])) for number in kept]
 
     def _look(self, pixels: NDArray[np.uint8]) -> list[NDArray[np.float32]]:
-        resized = cv2.resize(pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
-        return list(self._model.run(None, {"pixels": cv2.dnn.blobFromImage(resized, 1 / 255)}))
+        return list(self._model.run(None, {"pixels": network_input(pixels)}))
 
     def find(self, pixels: NDArray[np.uint8], *, anything: bool = False) -> list[tuple[int, int, int, int]]:
         """x0, y0, x1, y1 in pixels around all that may be a person.
@@ -49,3 +51,8 @@ class PeopleDetector:
         kept = cv2.dnn.NMSBoxes(np.hstack([starts, sizes]).tolist(), chances.tolist(), _LIKELY, _SAME)
         corners = np.rint(np.hstack([starts, starts + sizes]).clip(0, 1) * limits).astype(int)
         return [(x0, y0, x1, y1) for x0, y0, x1, y1 in corners[list(kept)].tolist() if x0 < x1 and y0 < y1]
+
+
+def network_input(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
+    resized = cv2.resize(pixels, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.dnn.blobFromImage(resized, 1 / 255), np.float32)

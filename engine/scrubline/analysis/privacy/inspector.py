@@ -49,7 +49,7 @@ class Inspector:
     def __init__(self) -> None:
         frames, lettering, people = map(open_pack, ROLES)
         self._head = SettingHead.shipped(frames)
-        self._lettering, self._people = LetteringDetector(lettering), PeopleDetector(people)
+        self._lettering, self._people = LetteringDetector(lettering), PeopleDetector(people, quick=True)
         self._encoder = FrameEncoder(frames)
         self._encoder.encode([np.zeros((1, 1, 3), np.uint8)])  # Loads its weights before threads race to.
 
