@@ -1,10 +1,12 @@
 import json
+import pkgutil
 import subprocess
 import sys
 
 import cv2
 import pytest
 
+from scrubline.cli.parser import build_parser
 from tests.cases import OPERATION, write_case
 from tests.videos import read_number, write_video
 
@@ -32,6 +34,25 @@ def test_add_rename_still_export_remove(scrubline, tmp_path):
     scrubline("remove", "b")
     assert "no case 'b'" in scrubline("twins", "b", fails=True)
     assert (tmp_path / "a.mp4").exists()
+
+
+def test_help_imports_nothing_but_the_parser():
+    command = [sys.executable, "-X", "importtime", "-m", "scrubline_desktop.launcher", "train", "search", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    own = {name for name in loaded if name.startswith("scrubline.") and not name.startswith("scrubline.cli")}
+    assert own == {"scrubline.domain", "scrubline.domain.errors"}
+    assert not loaded & {"numpy", "psutil", "pydantic", "PySide6"}
+
+
+def test_every_command_has_its_function():
+    def commands(parser):
+        groups = parser._subparsers._group_actions if parser._subparsers else []
+        inner = [one for group in groups for own in group.choices.values() for one in commands(own)]
+        return inner or [parser.get_default("run")]
+
+    for run in commands(build_parser()):
+        assert callable(pkgutil.resolve_name(f"scrubline.cli.{run}"))
 
 
 def test_a_second_process_is_told(scrubline, library):

@@ -216,6 +216,17 @@ def test_known_names_leave_in_neither_an_assignment_nor_a_query_file(library, mo
         assert [name for name in (b"okafor", b"zielinski", b"varga") if name in text] == []
 
 
+def test_a_query_file_does_not_name_a_case_that_has_been_removed(library, tmp_path):
+    (added,) = library.import_files([write_case(tmp_path / "a.json", "Okafor", **OPERATION)])
+    study = library.create_query_set("Study")
+    query = library.write_query(study, ["the clipping in okafor"], by=FIRST)
+    library.judge(query, moment(added.case, 400, 600), YES, by=FIRST)
+    version = library.freeze(study, by=FIRST)
+    library.remove("Okafor")
+    library.export_queries(version, out := tmp_path / "q.jsonl")
+    assert json.loads(out.read_text())["turns"] == ["the clipping in [name]"]
+
+
 def test_what_a_labeller_rewords_or_undoes_comes_back_in_any_order(library, query, models, tmp_path):
     clip, later = moment(library.case("one"), 400, 600), moment(library.case("one"), 0, 40)
     library.judge(query, clip, YES, by=FIRST)

@@ -100,6 +100,10 @@ class Query:
     author: str = ""
     at: str = ""
 
+    def covers(self, moment: Moment | None) -> bool:
+        """Whether the moment lies in what it asks about. "No answer" always does."""
+        return moment is None or self.case_id in (None, moment.case_id)
+
 
 @dataclass(frozen=True)
 class Pool:

@@ -1,5 +1,7 @@
 """Failures that a user can act on. The message names the cause and is shown as it is."""
 
+from threading import Event
+
 LONGEST_MESSAGE = 1000
 
 
@@ -30,3 +32,8 @@ class ModelError(ScrublineError):
 
 class Cancelled(ScrublineError):
     """The user stopped the work."""
+
+
+def stop_if(cancel: Event | None) -> None:
+    if cancel and cancel.is_set():
+        raise Cancelled("cancelled")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scrubline.domain.identity import REMOVED
-from scrubline.domain.intervals import Range, overlap, subtract
+from scrubline.domain.intervals import Range, RangeSet, overlap
 from scrubline.domain.spans import Entry, Layer, OriginKind, Span, entry_name, resolve, spans_of
 
 
@@ -54,7 +54,15 @@ def _is_known(layer: Layer, shown: Sequence[Layer]) -> bool:
 
     kind = layer.track, layer.origin.kind, layer.only
     alike = [one for one in shown if (one.track, one.origin.kind, one.only) == kind]
-    covered = [piece for one in alike for piece in one.covered]
+    covered, claimed = _coverage(alike), _coverage([layer])
     stated, known = said([layer]), said(alike)
-    denied = any(overlap(times, piece) for times, _ in known - stated for piece in layer.covered)
-    return stated <= known and not denied and not any(subtract(piece, covered) for piece in layer.covered)
+    denied = any(claimed.outside(times) != [times] for times, _ in known - stated)
+    return stated <= known and not denied and not any(map(covered.outside, layer.covered))
+
+
+def _coverage(layers: Sequence[Layer]) -> RangeSet:
+    covered = RangeSet()
+    for layer in layers:
+        for piece in layer.covered:
+            covered.add(piece)
+    return covered

@@ -14,7 +14,7 @@ from scrubline.domain.errors import FormatError
 from scrubline.formats.archive import Kind, Refused, check_suffix, open_archive, write_archive
 from scrubline.formats.fields import describe_invalid, read_text
 from scrubline.formats.limits import LARGEST_FILE_BYTES
-from scrubline.jobs.writing import whole_file
+from scrubline.jobs.writing import write_whole
 
 ASSIGNMENT, RESULTS = ".scrubline-assignment", ".scrubline-results"
 _KIND = Kind("an assignment", ASSIGNMENT, 200 * 10**9, 100_000)
@@ -64,8 +64,7 @@ def unpack_clips(path: Path, names: Sequence[str], folder: Path) -> None:
 
 def write_results(results: Results, out: Path) -> None:
     check_suffix(out, RESULTS)
-    with whole_file(out) as partial:
-        partial.write_text(results.model_dump_json(), "utf-8")
+    write_whole(out, results.model_dump_json().encode())
 
 
 def read_results(path: Path) -> Results:

@@ -15,7 +15,7 @@ from scrubline.domain.procedure import LONGEST_DESCRIPTION, MOST_ENTRIES, MOST_L
 from scrubline.domain.spans import Entry, fold
 from scrubline.formats.archive import Kind, Refused, open_archive, write_archive
 from scrubline.formats.fields import describe_invalid, read_text
-from scrubline.jobs.writing import whole_file
+from scrubline.jobs.writing import write_whole
 from scrubline_resources import ROOT
 
 PACK, HEADS = "pack.toml", "heads.safetensors"
@@ -112,8 +112,7 @@ def unpack_pack_file(path: Path, folder: Path) -> Procedure:
             raise Refused(f"it holds more than one {PACK}")
         for name, most_bytes in LARGEST_BYTES.items():
             if (member := packs[0].removesuffix(PACK) + name) in archive.sizes:
-                with whole_file(folder / name) as partial:
-                    partial.write_bytes(archive.read(member, most_bytes))
+                write_whole(folder / name, archive.read(member, most_bytes))
         try:
             return read_pack(folder)
         except FormatError as error:

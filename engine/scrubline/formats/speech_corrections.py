@@ -11,7 +11,7 @@ from scrubline.domain.errors import FormatError
 from scrubline.domain.speech import phrase_key
 from scrubline.formats.fields import read_text
 from scrubline.formats.table import csv_bytes, unguarded
-from scrubline.jobs.writing import whole_file
+from scrubline.jobs.writing import write_whole
 from scrubline_resources import ROOT
 
 FILE_NAME = "speech-corrections.csv"
@@ -37,8 +37,7 @@ def save_corrections(own: Path, table: Mapping[str, str]) -> None:
     shipped, kept = corrections(), set(map(phrase_key, table))
     rows = [(heard, meant) for heard, meant in table.items() if shipped.get(heard) != meant]
     rows += [(heard, heard) for heard in shipped if phrase_key(heard) not in kept]
-    with whole_file(own) as partial:
-        partial.write_bytes(csv_bytes([_COLUMNS, *rows]))
+    write_whole(own, csv_bytes([_COLUMNS, *rows]))
 
 
 def read_corrections(path: Path) -> dict[str, str]:

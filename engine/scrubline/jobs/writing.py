@@ -27,8 +27,10 @@ def whole_file(path: Path, failure: type[ScrublineError] = FormatError) -> Itera
 
     It is then on the disk, with the permissions of the file that it replaces, or else of any new file in that folder.
     """
-    partial = path.with_name(f".{uuid.uuid4().hex}.part")
+    partial = path.parent / f".{uuid.uuid4().hex}.part"
     try:
+        if path.exists() and not path.is_file():  # A pipe or a device would be replaced, and not written to.
+            raise failure(f"{path} cannot be written: it is {'a folder' if path.is_dir() else 'not a file'}")
         partial.touch()
         mode = stat.S_IMODE((path if path.is_file() else partial).stat().st_mode)
         _set_mode(partial, 0o600)
@@ -42,6 +44,11 @@ def whole_file(path: Path, failure: type[ScrublineError] = FormatError) -> Itera
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def write_whole(path: Path, data: bytes, failure: type[ScrublineError] = FormatError) -> None:
+    with whole_file(path, failure) as partial:
+        partial.write_bytes(data)
 
 
 def sync(path: Path) -> None:

@@ -20,10 +20,12 @@ from scrubline.domain.spans import LABEL_TRACKS, Track, fold, meeting, spans_of
 from scrubline.formats import assignment as files
 from scrubline.formats.archive import check_suffix
 from scrubline.jobs.progress import Meter, Report, ignore_progress
-from scrubline.library.annotating import Annotating, SetRef, checked_query, content_id, person
+from scrubline.library.annotating import SetRef, checked_query, content_id, person
 from scrubline.library.core import AnyPath
 from scrubline.library.documents import Documents
 from scrubline.library.intake import checked_name
+from scrubline.library.judging import Judging
+from scrubline.library.safekeeping import Safekeeping
 
 MARGIN_US = 5 * SECOND
 """A clip runs on this far beyond its candidates, so that they can be trimmed outwards."""
@@ -42,7 +44,7 @@ class Footage:
     """Without video, what the timeline says there."""
 
 
-class Assignments(Annotating, Documents):
+class Assignments(Judging, Documents, Safekeeping):
     def footage(self, moment: Moment) -> Footage:
         with self._changing:
             case, extent = self._store.cases.get(moment.case_id), self._extent(moment)
@@ -184,8 +186,9 @@ class Assignments(Annotating, Documents):
         return ["; ".join(texts)[:LONGEST_TEXT] or "Nothing can be shown here." for texts in said]
 
     def _query_scrubber(self) -> Callable[[str], str]:
-        """A query may speak of any case, or of anyone who labels."""
-        return partial(self._names_among(self.cases(), self.labellers(), self._ordinary_words).scrub, prose=True)
+        """A query may speak of any case, which it outlasts, or of anyone who labels."""
+        cases = [*self.cases(), *self.removed_cases()]
+        return partial(self._names_among(cases, self.labellers(), self._ordinary_words).scrub, prose=True)
 
 
 def _blind(query: Query) -> Query:

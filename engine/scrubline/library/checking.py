@@ -13,7 +13,7 @@ from pathlib import Path
 
 from scrubline.domain.captions import counted, sentence_case
 from scrubline.domain.case import Case
-from scrubline.domain.errors import Cancelled, LibraryError
+from scrubline.domain.errors import LibraryError, stop_if
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.jobs.writing import delete, sync
 from scrubline.library.core import AnyPath
@@ -93,7 +93,7 @@ class Checking(Erasing):
         database, ids = self._database, list(self._store.cases)
         rebuilt, unreadable, meter = 0, [], Meter(report, "Checking cases", len(ids))
         for start in range(0, len(ids), _AT_ONCE):
-            _stop_if(cancel)
+            stop_if(cancel)
             with self._changing, suppress(_Unchanged):
                 contents, layers = [], LayerStore(database)
                 for case in filter(None, map(self._store.cases.get, ids[start : start + _AT_ONCE])):
@@ -121,15 +121,10 @@ class Checking(Erasing):
         files = [path for path in (self.folder / "cache").rglob("*") if path.suffix in (".hnsw", ".npz", ".json")]
         meter = Meter(report, "Checking caches", len(files))
         for done, path in enumerate(files, 1):
-            _stop_if(cancel)
+            stop_if(cancel)
             if not _is_whole(path):
                 yield path
             meter.reach(done)
-
-
-def _stop_if(cancel: threading.Event | None) -> None:
-    if cancel and cancel.is_set():
-        raise Cancelled("cancelled")
 
 
 def _is_whole(path: Path) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from scrubline.domain.annotation import Draft, Query
 from scrubline.domain.corrections import checked_range
-from scrubline.domain.errors import Cancelled, LibraryError
+from scrubline.domain.errors import LibraryError, stop_if
 from scrubline.domain.intervals import Range
 from scrubline.domain.procedure import Procedure, find_procedure
 from scrubline.domain.spans import fold
@@ -38,8 +38,7 @@ class Drafting(Annotating):
         check_most(most)
         meter = Meter(report, "Drafting", 1)
         query_set, drafts = self.query_set(query_set), self._drafts(case, times, most, seed, cancel)
-        if cancel and cancel.is_set():
-            raise Cancelled("cancelled")
+        stop_if(cancel)
         meter.reach(1)
         return self.add_drafts(query_set, drafts)
 

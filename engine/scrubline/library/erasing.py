@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Literal
@@ -14,7 +14,7 @@ from scrubline.domain.case import Case
 from scrubline.domain.errors import LibraryError
 from scrubline.domain.procedure import find_procedure
 from scrubline.domain.spans import fold
-from scrubline.jobs.writing import delete, whole_file
+from scrubline.jobs.writing import delete, write_whole
 from scrubline.library import intake
 from scrubline.library.core import AnyPath, CaseRef
 from scrubline.library.improving import Improving
@@ -24,7 +24,7 @@ from scrubline.library.search_shelf import SearchShelf
 from scrubline.library.versions import read_json, versions, write_json
 from scrubline.store import backups, erasing
 from scrubline.store.audit import NO_CASE
-from scrubline.store.database import Database, Unreadable
+from scrubline.store.database import Unreadable
 from scrubline.store.errors import LibraryDamaged, LibraryTooNew
 from scrubline.store.folder import DATABASE, sweep
 
@@ -78,11 +78,6 @@ class Erasing(Improving, Likeness, Safekeeping):
         if pending := read_json(_Pending, self.folder / _PENDING):
             with suppress(LibraryError):
                 self._finish(pending)
-
-    def removed_cases(self) -> list[Case]:
-        """Those that are gone from the library, but that its undo history or a backup still holds."""
-        with self._keeping:
-            return list({case.id: case for case in self._past_states()}.values())
 
     def plan_erasure(self, cases: CaseRef | Sequence[CaseRef]) -> Erasure:
         """What `erase` would do."""
@@ -171,8 +166,7 @@ class Erasing(Improving, Likeness, Safekeeping):
         if (memory := self.folder / "window.ini").is_file():
             lines = memory.read_bytes().splitlines(keepends=True)
             if (left := [one for one in lines if not any(key.encode() in one for key in pending.case_ids)]) != lines:
-                with whole_file(memory, LibraryError) as partial:
-                    partial.write_bytes(b"".join(left))
+                write_whole(memory, b"".join(left), LibraryError)
 
     def _erasable(self, case: CaseRef) -> str:
         key = case.id if isinstance(case, Case) else case
@@ -182,14 +176,6 @@ class Erasing(Improving, Likeness, Safekeeping):
         if len(named) > 1:
             raise intake.ambiguous(key, named)
         return named[0].id if named else key if key in self._removed_ids() else self.case(case).id
-
-    def _past_states(self) -> list[Case]:
-        present, found = list(self._store.cases), []
-        for backup in reversed(self.backups()):
-            if (backup.path / DATABASE).is_file():
-                with suppress(LibraryError, Unreadable, ValueError), closing(Database(backup.path)) as database:
-                    found += erasing.states(database, present, others=True)
-        return found + erasing.states(self._database, present, others=True)
 
     def _removed_ids(self) -> set[str]:
         with self._changing:

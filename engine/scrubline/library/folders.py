@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from scrubline.domain.errors import Cancelled, MediaError
+from scrubline.domain.errors import MediaError, stop_if
 from scrubline.jobs.progress import Progress, Report
 from scrubline.media.container import dicom_contents
 from scrubline.media.dicom import NotVideo
@@ -46,8 +46,7 @@ def watched(files: Iterable[Path], report: Report, cancel: threading.Event | Non
     """Reports on a long walk, and lets it be cancelled."""
     reported = time.monotonic()
     for count, file in enumerate(files):
-        if cancel and cancel.is_set():
-            raise Cancelled("cancelled")
+        stop_if(cancel)
         if time.monotonic() - reported >= _REPORT_SECONDS:
             reported = time.monotonic()
             report(Progress(f"Looked at {count:,} files"))

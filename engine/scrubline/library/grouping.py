@@ -5,7 +5,6 @@ Joining two patients is far worse than parting one operation, so files are joine
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -36,36 +35,36 @@ class _Verdict(NamedTuple):
 class _Run:
     """Files of one channel that play end to end."""
 
-    files: list[Recorded]
+    channel: Channel
     parted: str = ""
     joined: str = ""
 
     @property
-    def channel(self) -> Channel:
-        return Channel(self.files[0].name.channel, tuple(self.files))
+    def files(self) -> tuple[Recorded, ...]:
+        return self.channel.files
 
 
 def group(files: Sequence[Recorded]) -> list[Proposal]:
     proposals = []
     for series in _gather(files, lambda file: (file.name.home, file.info.study or file.name.series)):
-        runs = [run for channel in _by_channel(series) for run in _runs(sorted(channel, key=_recording_order))]
-        per_channel = Counter(_channel_key(run.files[0]) for run in runs)
-        while runs:
-            together = [runs.pop(0)]
-            for others in _gather(runs, lambda run: _channel_key(run.files[0])):
-                first, key = together[0], _channel_key(others[0].files[0])
-                lone = per_channel[key] == per_channel[_channel_key(first.files[0])] == 1
-                fitting = [run for run in others if _simultaneous(first.channel, run.channel, lone=lone)]
-                if key != _channel_key(first.files[0]) and len(fitting) == 1:
-                    together += fitting
-                    runs.remove(fitting[0])
-            proposals.append(_propose(together))
+        channels = [_runs(sorted(channel, key=_recording_order)) for channel in _by_channel(series)]
+        counts = list(map(len, channels))
+        for at, runs in enumerate(channels):
+            for first in runs:
+                together = [first]
+                for others, count in zip(channels[at + 1 :], counts[at + 1 :], strict=True):
+                    lone = count == counts[at] == 1
+                    fitting = [run for run in others if _simultaneous(first.channel, run.channel, lone=lone)]
+                    if len(fitting) == 1:
+                        together += fitting
+                        others.remove(fitting[0])
+                proposals.append(_propose(together))
     return _named_apart(sorted(proposals, key=lambda one: _place(one.files[0])))
 
 
 def as_one_case(files: Sequence[Recorded], *, from_folder: bool) -> Proposal:
     """Files that are known to be one operation, in the order given, less those that are other views of it."""
-    channels = [Channel(same[0].name.channel, tuple(same)) for same in _by_channel(files) if same[0].name.channel]
+    channels = [_channel_of(same) for same in _by_channel(files) if same[0].name.channel]
     main = _main(channels) if channels else None
     views = [one for one in channels if main and one is not main and _simultaneous(main, one, lone=from_folder)]
     aside = {file for view in views for file in view.files}
@@ -77,6 +76,10 @@ def _gather(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return list(groups.values())
+
+
+def _channel_of(files: Sequence[Recorded]) -> Channel:
+    return Channel(files[0].name.channel, tuple(files))
 
 
 def _channel_key(file: Recorded) -> str:
@@ -100,17 +103,16 @@ def _runs(files: Sequence[Recorded]) -> list[_Run]:
     longest_us = max(file.part.duration_us for file in files)
     full = sum(longest_us - file.part.duration_us <= 2 * SECOND for file in files)
     cut_at_us = longest_us if full > 1 and longest_us >= MINUTE else 0
-    runs = [_Run([files[0]])]
+    runs = [_Run(_channel_of(files[:1]))]
     for file in files[1:]:
         run = runs[-1]
         verdict = _follows(run.files[-1], file, cut_at_us)
         if verdict.joins and run.channel.duration_us + file.part.duration_us <= MAX_DURATION_US:
-            run.files.append(file)
+            run.channel = _channel_of([*run.files, file])
             run.joined = run.joined or verdict.reason
         else:
-            runs.append(
-                _Run([file], "" if verdict.joins else f"Apart from {_called(run.files[-1])}: {verdict.reason}.")
-            )
+            parted = "" if verdict.joins else f"Apart from {_called(run.files[-1])}: {verdict.reason}."
+            runs.append(_Run(_channel_of([file]), parted))
     return runs
 
 

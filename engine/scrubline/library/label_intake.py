@@ -156,7 +156,8 @@ def _videos(cases: Sequence[Labels], path: Path, beside: dict[str, Path]) -> lis
     own = [_stem(path), *[Path(path.stem).stem] * (len(language) == 3 and language[1:].isalpha())] * (len(cases) == 1)
     stems = [[stem.casefold() for stem in (*own, stem_of(one.video), one.name, stem_of(one.name))] for one in cases]
     found = [next((beside[stem] for stem in some if stem in beside), None) for some in stems]
-    return [_read(video) if video and found.count(video) == 1 else _NO_VIDEO for video in found]
+    counts = Counter(found)
+    return [_read(video) if video and counts[video] == 1 else _NO_VIDEO for video in found]
 
 
 def _read(video: Path) -> Video:

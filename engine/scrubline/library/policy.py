@@ -10,6 +10,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from scrubline.domain.errors import FormatError
+from scrubline.formats.fields import decoded
+
 _LARGEST_BYTES = 65_536
 
 
@@ -77,12 +80,13 @@ def read_policy() -> Policy:
             data = file.read(_LARGEST_BYTES + 1)
         if len(data) > _LARGEST_BYTES:
             return Policy("none", problem="it is larger than 64 KB")
-        encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        return Policy(**dict(_Rules.model_validate(tomllib.loads(data.decode(encoding)))))
+        return Policy(**dict(_Rules.model_validate(tomllib.loads(decoded(data, "it")))))
     except FileNotFoundError:
         return Policy("none", problem="it is a link to nothing") if PATH.is_symlink() else Policy()
     except OSError as error:
         return Policy("none", problem=error.strerror or "it cannot be read")
+    except FormatError as error:
+        return Policy("none", problem=str(error))
     except ValidationError as error:
         first = error.errors()[0]
         return Policy("none", problem=f"{first['loc'][0]}: {first['msg'].lower()}")

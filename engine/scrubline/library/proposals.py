@@ -54,7 +54,7 @@ class Channel:
     name: str
     files: tuple[Recorded, ...]
 
-    @property
+    @cached_property
     def duration_us(self) -> int:
         return sum(file.part.duration_us for file in self.files)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scrubline.domain.case import Case
-from scrubline.domain.errors import Cancelled, FormatError, MediaError
+from scrubline.domain.errors import FormatError, MediaError, stop_if
 from scrubline.domain.spans import Track
 from scrubline.formats.labels import NeedsFrameRate
 from scrubline.jobs.progress import Meter, Report, ignore_progress
@@ -164,8 +164,7 @@ def _read_all(
                 raise MediaError(f"more than {MOST_FILES:,} videos cannot be added at once; choose a smaller folder")
     meter, files, unreadable = Meter(report, "Reading the videos", len(found)), [], []
     for done, file in enumerate(found.values(), 1):
-        if cancel and cancel.is_set():
-            raise Cancelled("cancelled")
+        stop_if(cancel)
         try:
             files.append(intake.read_file(file))
         except MediaError as error:

@@ -8,13 +8,14 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
+from scrubline.domain.case import Case
 from scrubline.domain.errors import LibraryError
 from scrubline.library.core import AnyPath, LibraryCore, default_folder
 from scrubline.library.versions import read_json
 from scrubline.store import backups, erasing
 from scrubline.store.audit import NO_CASE, AuditEntry, AuditLog
 from scrubline.store.backups import Backup, Reason
-from scrubline.store.database import Database
+from scrubline.store.database import Database, Unreadable
 from scrubline.store.errors import LibraryDamaged, LibraryTooNew
 from scrubline.store.folder import DATABASE, KEPT, WAL, held
 
@@ -58,6 +59,17 @@ class Safekeeping(LibraryCore):
     def backups(self) -> list[Backup]:
         """Newest first."""
         return backups.list_backups(self.folder)
+
+    def removed_cases(self) -> list[Case]:
+        """Those that are gone from the library, but that its undo history or a backup still holds."""
+        with self._keeping:
+            present, found = list(self._store.cases), []
+            for backup in reversed(self.backups()):
+                if (backup.path / DATABASE).is_file():
+                    with suppress(LibraryError, Unreadable, ValueError), closing(Database(backup.path)) as database:
+                        found += erasing.states(database, present, others=True)
+            found += erasing.states(self._database, present, others=True)
+        return list({case.id: case for case in found}.values())
 
     def audit(self) -> list[AuditEntry]:
         """Oldest first."""

@@ -28,7 +28,7 @@ from scrubline.domain.intervals import Range
 from scrubline.domain.spans import fold
 from scrubline.formats.queries import AnsweredQuery, query_document, read_queries
 from scrubline.jobs.progress import Meter, Report, ignore_progress
-from scrubline.jobs.writing import whole_file
+from scrubline.jobs.writing import write_whole
 from scrubline.library.annotating import SetRef, checked_query, content_id, new_id, person
 from scrubline.library.assignments import Assignments
 from scrubline.library.core import AnyPath
@@ -124,9 +124,7 @@ class Settling(Assignments):
             queries = (replace(one, query=_scrubbed(one.query, scrub)) for one in version.queries)
             version = replace(version, queries=tuple(queries))
         names = {case.id: case.name for case in self.cases()} if identified else {}
-        document = query_document(Path(out), version, split, lambda case_id: names.get(case_id, case_id))
-        with whole_file(Path(out)) as partial:
-            partial.write_bytes(document)
+        write_whole(Path(out), query_document(Path(out), version, split, lambda key: names.get(key, key)))
 
     def import_queries(self, path: AnyPath, query_set: SetRef | None = None) -> list[Query]:
         """A query file, into a set of its name by default. Returns those that were new. One bad line stops them all."""

@@ -10,11 +10,11 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from scrubline.domain.case import Analysis, Case
+from scrubline.domain.case import Case
 from scrubline.domain.errors import Cancelled, LibraryError, MediaError, ModelError, ScrublineError
 from scrubline.domain.identity import neutral_name
 from scrubline.formats.analysed_case import ANALYSED
@@ -174,7 +174,7 @@ class Watch:
             self._report(Progress(f"Working on {neutral_name(case)}"))
             if self._procedure and not case.procedure:
                 case = library.set_procedure(case, self._procedure)
-            if case.analysis == Analysis.NOT_RUN:
+            if not case.is_analysed:
                 library.analyse(case, *told)
             try:
                 library.transcribe(case, *told, if_needed=True)
@@ -196,7 +196,7 @@ class Watch:
             if any(map(library.missing_videos, known)):
                 library.relink([file.part.path for file in proposal.files])
             return known
-        (added,) = library.add_cases([replace(proposal, name=proposal.name[: intake.LONGEST_NAME])])
+        (added,) = library.add_cases([proposal])
         for case in known:
             self._report(Progress(f"More parts came for {neutral_name(case)}; {neutral_name(added.case)} has them all"))
         return [added.case]
