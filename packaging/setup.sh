@@ -14,7 +14,8 @@ echo "[1/3] System libraries" >&2
 packages=(
   build-essential cmake git python3-dev python3-venv fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1
   libpulse0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0
-  libxcb-xkb1 libxkbcommon-x11-0 libglib2.0-bin libva2 libva-drm2 libgssapi-krb5-2 libbrotli1
+  libxcb-xkb1 libxkbcommon-x11-0 libglib2.0-bin libva2 libva-drm2 libgssapi-krb5-2 libbrotli1 libxrandr2
+  libwayland-cursor0 libwayland-egl1
 )
 [ "$action" != test ] || packages+=(espeak-ng) # It speaks the tests' narration.
 if ! command -v apt-get >/dev/null; then
