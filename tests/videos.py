@@ -17,6 +17,10 @@ import numpy as np
 from av.audio.stream import AudioStream
 from numpy.typing import NDArray
 
+from scrubline.domain.intervals import SECOND
+from scrubline.media.probe import probe
+from scrubline.media.recording import Recording
+
 SOUND_RATE = 44_100
 _INTERLACED = {"flags": "+ildct+ilme"}
 
@@ -93,6 +97,16 @@ def write_video(
     return path
 
 
+def write_thinned(source: Path, path: Path, rate: Fraction | int) -> Path:
+    """Real footage with fewer frames for the encoder to read. Each is from the middle of the time that it lasts."""
+    pictures: list[NDArray[np.uint8]] = []
+    with av.open(f"file:{source}") as video:
+        for frame in video.decode(video=0):
+            if frame.time * rate >= len(pictures) + 0.5:
+                pictures.append(frame.to_ndarray(format="rgb24"))
+    return write_video(path, rate=rate, size=pictures[0].shape[1::-1], pictures=pictures, options={"crf": "16"})
+
+
 def write_sound(path: Path, *, cover_art: bool = False) -> Path:
     """A second of sound with no video."""
     with av.open(f"file:{path}", "w") as output:
@@ -129,3 +143,16 @@ def _beep_packets(sound: AudioStream, start: float, end: float, beeps: Sequence[
         frame.pts = round(start * SOUND_RATE) + at
         packets += sound.encode(frame)
     return packets + sound.encode()
+
+
+def frames_of(path, start, end, step=4):
+    with Recording([(path, probe(path).duration_us)]) as recording:
+        return [recording.frame_at(second * SECOND).pixels for second in range(start, end, step)]
+
+
+def write_slow_video(path, pictures):
+    height, width = pictures[0].shape[:2]
+    write_video(
+        path, len(pictures), rate=1, ticks=range(0, 4 * len(pictures), 4), size=(width, height), pictures=pictures
+    )
+    return path

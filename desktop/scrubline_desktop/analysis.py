@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from scrubline.domain.case import Analysis, Case
+from scrubline.domain.case import FIRST_LOOK, Analysis, Case
 from scrubline.domain.errors import Cancelled, MediaError, ModelError
 from scrubline.jobs.progress import Progress
 from scrubline_desktop.shell.memory import settings
@@ -97,12 +97,15 @@ class Analyses(QObject):
         status = self.status(case)
         if status.progress:
             fraction = status.progress.fraction
-            return "Analysing" if fraction is None else f"Analysing {fraction:.0%}"
+            doing = FIRST_LOOK if status.progress.stage == FIRST_LOOK else "Analysing"
+            return doing if fraction is None else f"{doing} {fraction:.0%}"
         if passing := {Stage.QUEUED: "Queued", Stage.CANCELLED: "Cancelled", Stage.FAILED: "Failed"}.get(status.stage):
             return passing
         if not case.parts:
             return "Labels only"
-        if case.analysis != Analysis.NOT_RUN:
+        if case.analysis == Analysis.FIRST_LOOK:
+            return FIRST_LOOK
+        if case.is_analysed:
             return "Unnamed scenes" if case.analysis_note else "Analysed"
         if status.stage == Stage.CHOOSING:
             return "Confirm procedure"
@@ -136,11 +139,14 @@ class Analyses(QObject):
         def work(task: Task) -> None:
             with self.turn(task):
                 try:
-                    library.analyse(case, task.report, task.cancelled)
+                    library.analyse(case, task.report, task.cancelled, first=lambda _: task.post(show_first_look))
                 except (MediaError, ModelError):
                     if library.missing_videos(case):
                         is_lost.set()
                     raise
+
+        def show_first_look() -> None:
+            self._workspace.refresh(self.changed.emit)
 
         def settle(status: Status | None) -> None:
             if self._tasks.get(case.id) is task:

@@ -11,30 +11,15 @@ from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import OriginKind, Track
 from scrubline.formats.procedure_pack import read_pack
 from scrubline.media.picture import bounding_box, find_picture
-from scrubline.media.probe import probe
-from scrubline.media.recording import Recording
 from scrubline.models.algebra import unit
 from scrubline.models.frames import FrameEncoder, Precision
 from scrubline.models.heads import Heads
 from scrubline.models.packs import Role
 from scrubline_resources import STARTER_PACK
 from tests.cases import CHOLE, labels, seconds, write_case
-from tests.videos import write_video
+from tests.videos import frames_of, write_slow_video, write_video
 
 pytestmark = pytest.mark.usefixtures("models")
-
-
-def frames_of(path, start, end, step=4):
-    with Recording([(path, probe(path).duration_us)]) as recording:
-        return [recording.frame_at(second * SECOND).pixels for second in range(start, end, step)]
-
-
-def write_slow_video(path, pictures):
-    height, width = pictures[0].shape[:2]
-    write_video(
-        path, len(pictures), rate=1, ticks=range(0, 4 * len(pictures), 4), size=(width, height), pictures=pictures
-    )
-    return path
 
 
 @pytest.fixture(scope="module")

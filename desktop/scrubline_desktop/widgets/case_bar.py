@@ -7,7 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QMenu, QWidget
 
-from scrubline.domain.case import Case
+from scrubline.domain.case import Analysis, Case
 from scrubline.domain.intervals import clock
 from scrubline_desktop.analysis import Analyses, Stage
 from scrubline_desktop.browsing.operations import Organising
@@ -200,6 +200,10 @@ class AnalysisBar(QFrame):
             return
         status = analyses.status(case)
         running = status.progress.text if status.progress else ""
+        is_rough = case.analysis == Analysis.FIRST_LOOK
+        if is_rough:
+            running = f"This first timeline is ready to search. Actions follow. {running}"
+        remedy = ("Finish analysis", analyses.start) if is_rough else ("Set procedure", analyses.choose)
         text, title, self._act, icon, colour = {
             Stage.QUEUED: (
                 "Waiting for its turn to be analysed.",
@@ -223,7 +227,7 @@ class AnalysisBar(QFrame):
                 "warning",
                 "error",
             ),
-            Stage.RESTING: (case.analysis_note, "Set procedure", analyses.choose, "info", "warning"),
+            Stage.RESTING: (case.analysis_note, *remedy, "info", "warning"),
             Stage.CHOOSING: ("", "", analyses.choose, "info", "muted"),
         }[status.stage]
         self.message.setText(text)

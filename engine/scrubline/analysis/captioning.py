@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from scrubline.analysis.features import DECODED_HEIGHT, picture_mask
+from scrubline.analysis.sampling import DECODED_HEIGHT, picture_mask
 from scrubline.domain.caption_check import CaptionCheck, wording
 from scrubline.domain.captions import describe, sentence_case
 from scrubline.domain.case import Case

@@ -4,38 +4,24 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
+from scrubline.analysis.sampling import Encoded, encode_cells, picture_mask
 from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import MediaError
 from scrubline.domain.intervals import SECOND
 from scrubline.jobs.writing import whole_file
-from scrubline.media.picture import Box, Pixels, bounding_box, crop, find_picture
-from scrubline.media.recording import Recording
+from scrubline.media.picture import Box, bounding_box
+from scrubline.models.algebra import Labels
 from scrubline.models.frames import Features, FrameEncoder
 
 STEP_US = 2 * SECOND
 CHUNK = 32
-DECODED_HEIGHT = 360
-GLIMPSES = 24
 CROP_TOLERANCE = 0.01
 """Another machine's decoder may put the edge of the picture a few pixels away."""
-
-
-def glimpses(part: Part) -> list[Pixels]:
-    """A few frames from all through a file."""
-    with Recording([part.video]) as recording:
-        return [frame.pixels for _, frame in recording.sample(part.duration_us // GLIMPSES + 1, DECODED_HEIGHT)]
-
-
-def picture_mask(part: Part) -> NDArray[np.bool_]:
-    return find_picture(glimpses(part))
 
 
 class PartFeatures:
@@ -45,6 +31,7 @@ class PartFeatures:
         self._part, self._encoder, self._step_us = part, encoder, step_us
         self.steps = -(-part.duration_us // step_us)
         self.box: Box
+        self._skimmed: Encoded = {}
         home = cache / part.content_id
         whole = self._whole_folders(home)
         try:
@@ -72,19 +59,23 @@ class PartFeatures:
         if start >= self.steps:
             return
         self._folder.mkdir(parents=True, exist_ok=True)
-        with Recording([self._part.video]) as recording, ThreadPoolExecutor(1) as decoder:
-            frames = (frame for _, frame in recording.sample(self._step_us, DECODED_HEIGHT, start * self._step_us))
-            waiting = decoder.submit(list, islice(frames, CHUNK))
-            for first in range(start, self.steps, CHUNK):
-                chunk = waiting.result()
-                if len(chunk) < min(CHUNK, self.steps - first):
-                    raise MediaError(f"{self._part.path.name} cannot be decoded to its end")
-                waiting = decoder.submit(list, islice(frames, CHUNK))
-                # In slow or still video one frame lasts for several steps.
-                _, firsts, repeats = np.unique([frame.start_us for frame in chunk], True, True)
-                features = self._encoder.encode([crop(chunk[n].pixels, self.box) for n in firsts])[repeats]
-                save_features(self._path(first), features)
-                yield features
+        step_us, firsts = self._step_us, range(start, self.steps, CHUNK)
+        known = {time_us - time_us % step_us: features for time_us, features in self._skimmed.items()}
+        batches = _batches(range(start * step_us, self._part.duration_us, step_us))
+        lacking = [[cell_us for cell_us in batch if cell_us not in known] for batch in batches]
+        fresh = encode_cells(self._part, self.box, self._encoder, lacking, step_us)
+        for first, batch, cells_us, encoded in zip(firsts, batches, lacking, fresh, strict=True):
+            found = known | dict(zip(cells_us, encoded.values(), strict=True))
+            features = Features.join([found[cell_us] for cell_us in batch])
+            save_features(self._path(first), features)
+            yield features
+
+    def skim(self, step_us: int) -> Iterator[Encoded]:
+        """A frame for every longer step, which must be a multiple of its own. `chunks` then leaves these frames out."""
+        batches = _batches(range(0, self._part.duration_us, step_us))
+        for encoded in encode_cells(self._part, self.box, self._encoder, batches, step_us):
+            self._skimmed |= encoded
+            yield encoded
 
     def _whole_folders(self, home: Path) -> dict[Path, Box]:
         """In either precision, so that what a workstation encoded serves a plain PC, even without the video."""
@@ -106,6 +97,7 @@ class CaseFeatures:
 
     def __init__(self, case: Case, encoder: FrameEncoder, cache: Path, step_us: int = STEP_US) -> None:
         self._parts = [PartFeatures(part, encoder, cache, step_us) for part in case.parts]
+        self._starts_us = [start_us for _, start_us in case.part_starts]
         self.frames = sum(part.steps for part in self._parts)
         self.end_us = case.video_us
         self.times_us = np.arange(0, self.end_us, step_us)
@@ -119,6 +111,16 @@ class CaseFeatures:
     def chunks(self) -> Iterator[tuple[Features, Box]]:
         """Each with the box of the frame that was encoded."""
         return ((features, part.box) for part in self._parts for features in part.chunks())
+
+    def skim(self, step_us: int) -> Iterator[tuple[Labels, Features, Box]]:
+        """As `PartFeatures.skim`, with each frame's time in the case."""
+        for part, start_us in zip(self._parts, self._starts_us, strict=True):
+            for encoded in part.skim(step_us):
+                yield start_us + np.array(list(encoded)), Features.join(list(encoded.values())), part.box
+
+
+def _batches(cells_us: range) -> list[range]:
+    return [cells_us[first : first + CHUNK] for first in range(0, len(cells_us), CHUNK)]
 
 
 def _chunk_name(start: int) -> str:

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from scrubline.analysis.features import DECODED_HEIGHT, CaseFeatures
+from scrubline.analysis.features import CaseFeatures
+from scrubline.analysis.sampling import DECODED_HEIGHT
 from scrubline.domain.case import Case
 from scrubline.domain.errors import ModelError
 from scrubline.domain.intervals import SECOND, Range

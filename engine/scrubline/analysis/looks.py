@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from scrubline.analysis.features import DECODED_HEIGHT, picture_mask
+from scrubline.analysis.sampling import DECODED_HEIGHT, picture_mask
 from scrubline.domain.case import Part
 from scrubline.formats.looks import Vectors
 from scrubline.jobs.progress import Report

@@ -10,7 +10,7 @@ from scrubline.cli.narration import transcribe_new
 from scrubline.cli.terminal import ProgressLine, row, tell
 from scrubline.cli.times import range_of
 from scrubline.domain.captions import counted
-from scrubline.domain.case import Analysis, Case
+from scrubline.domain.case import Case
 from scrubline.domain.errors import FormatError, MediaError
 from scrubline.domain.intervals import clock
 from scrubline.domain.spans import Track
@@ -30,8 +30,11 @@ def add(options: Namespace) -> None:
         failures, analysed = 0, []
         for case in [] if options.no_analyse else dict.fromkeys(outcome.case for outcome in outcomes):
             try:
-                analyse_and_tell(library, case)
-                analysed.append(case)
+                if options.first_look:
+                    _tell_found(library, library.first_look(case, ProgressLine()))
+                else:
+                    analyse_and_tell(library, case)
+                    analysed.append(case)
             except MediaError as error:  # One damaged recording must not hold up a night's batch.
                 tell(f"{case.name}: {error}")
                 failures += 1
@@ -62,7 +65,7 @@ def analyse(options: Namespace) -> None:
         if options.procedure is not None:
             library.set_procedure(options.case, options.procedure)
         case = library.case(options.case)
-        if options.full is None or case.analysis == Analysis.NOT_RUN:
+        if options.full is None or not case.is_analysed:
             analyse_and_tell(library, case, may_deepen=options.full is None)
             transcribe_new(library, [case])
         if options.full is not None:
@@ -129,14 +132,17 @@ def _add_grouped(library: Library, options: Namespace) -> tuple[list[Outcome], S
 
 
 def analyse_and_tell(library: Library, case: Case, *, may_deepen: bool = True) -> None:
-    case = library.analyse(case, ProgressLine())
+    _tell_found(library, case := library.analyse(case, ProgressLine()))
+    if may_deepen and library.deepens_by_default(case):
+        deepen_and_tell(library, case)
+
+
+def _tell_found(library: Library, case: Case) -> None:
     timeline = library.timeline(case)
     found = ", ".join(counted(len(timeline.spans(track)), track[:-1]) for track in (Track.PHASES, Track.ACTIONS))
     tell(f"{case.name}: {case.analysis_note or found}")
     if case.suggested_procedure:
         tell(f'To confirm that: scrubline analyse {case.id} --procedure "{case.suggested_procedure}"')
-    if may_deepen and library.deepens_by_default(case):
-        deepen_and_tell(library, case)
 
 
 def _announce(outcomes: Sequence[Outcome], if_known: str) -> None:

@@ -11,6 +11,8 @@ from pathlib import Path
 from scrubline.domain.intervals import SECOND
 
 MAX_DURATION_US = 48 * 3600 * SECOND
+FIRST_LOOK = "First look"
+"""The title of that stage of analysis."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Analysis(StrEnum):
     """What came of the last analysis of a case's video."""
 
     NOT_RUN = "not run"
+    FIRST_LOOK = "first look"
+    """Phases or scenes from a few of the frames, and no actions."""
     RECOGNISED = "recognised"
     NO_PROCEDURE = "no procedure"
     NO_MODEL = "no model"
@@ -107,8 +111,14 @@ class Case:
         return sum(part.duration_us for part in self.parts)
 
     @property
+    def is_analysed(self) -> bool:
+        return self.analysis not in (Analysis.NOT_RUN, Analysis.FIRST_LOOK)
+
+    @property
     def analysis_note(self) -> str:
-        """Why analysis left this case with unnamed scenes; empty if it did not."""
+        """Why analysis left this case with less than it could have; empty if it did not."""
+        if self.analysis == Analysis.FIRST_LOOK:
+            return "Only a first look has been taken: the timeline is rough, and has no actions yet."
         cause = {
             Analysis.NO_PROCEDURE: "No procedure is set",
             Analysis.NO_MODEL: f"No model has been trained for {self.procedure}",

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -69,6 +70,10 @@ class StarterRecipe:
         return Heads(
             name, self._encoder.like_keys, recogniser, {Track.PHASES: chosen.segmenter}, actions, *terms
         ), chosen
+
+    def folds(self) -> list[tuple[Video | None, Video | None]]:
+        """What is left out together in a test: a whole video, and one with triplets."""
+        return list(zip_longest([v for v in self.videos if v.is_whole], [v for v in self.videos if v.has_triplets]))
 
     def train(self, out: Path) -> str:
         heads, chosen = self.fit(self.videos)

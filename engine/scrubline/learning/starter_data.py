@@ -14,7 +14,8 @@ import cv2
 import numpy as np
 from rapidfuzz import process
 
-from scrubline.analysis.features import CHUNK, DECODED_HEIGHT, GLIMPSES, load_features, save_features
+from scrubline.analysis.features import CHUNK, load_features, save_features
+from scrubline.analysis.sampling import DECODED_HEIGHT, GLIMPSES
 from scrubline.domain.errors import FormatError
 from scrubline.domain.intervals import SECOND, to_us
 from scrubline.domain.procedure import Procedure, find_procedure
@@ -25,7 +26,7 @@ from scrubline.learning.action_heads import Frame
 from scrubline.media.picture import Box, Pixels, bounding_box, crop, find_picture
 from scrubline.media.probe import probe
 from scrubline.media.recording import Recording
-from scrubline.models.algebra import Labels
+from scrubline.models.algebra import Labels, nearest
 from scrubline.models.frames import Features, FrameEncoder
 
 FOOTAGE_STEP_US = 4 * SECOND
@@ -57,8 +58,7 @@ class Video:
 
     def nearest(self, step_us: int) -> Labels:
         """The frame for each step of an even grid."""
-        middles = (self.times_us[1:] + self.times_us[:-1]) // 2
-        return np.searchsorted(middles, np.arange(0, self.times_us[-1] + 1, step_us))
+        return nearest(self.times_us, np.arange(0, self.times_us[-1] + 1, step_us))
 
 
 class DataReader:
@@ -75,9 +75,9 @@ class DataReader:
         """Cases without video, for the order and length of phases and for what instruments do in each."""
 
     def videos(self, empty_seconds: dict[str, list[float]], cholec80_numbers: dict[str, int]) -> list[Video]:
-        return [*self._footage(empty_seconds), *self._triplet_frames(), *self._boxed_frames(cholec80_numbers)]
+        return [*self.footage(empty_seconds), *self.triplet_frames(), *self._boxed_frames(cholec80_numbers)]
 
-    def _footage(self, empty_seconds: dict[str, list[float]]) -> Iterator[Video]:
+    def footage(self, empty_seconds: dict[str, list[float]]) -> Iterator[Video]:
         for path in sorted((self._data / "footage").glob("*.json")):
             file = read_case_file(path)
             with Recording([(part, probe(part).duration_us) for part in file.videos]) as recording:
@@ -87,7 +87,7 @@ class DataReader:
             phases = phases_at(spans_of(file.layers), self._phases, times)
             yield Video(name, _number(name), self._encoded(name, pictures)[0], times, phases, empty)
 
-    def _triplet_frames(self) -> Iterator[Video]:
+    def triplet_frames(self) -> Iterator[Video]:
         folder = self._data / "cholect50-frames"
         for path in sorted(folder.glob("labels/*.json")):
             labels = json.loads(path.read_bytes())

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +42,7 @@ class StarterEvaluation:
         """The held-out timelines of the whole videos are written to `out` as case files."""
         videos, chosen = self._recipe.videos, []
         whole, with_triplets = [v for v in videos if v.is_whole], [v for v in videos if v.has_triplets]
-        for video, frames in zip_longest(whole, with_triplets):
+        for video, frames in self._recipe.folds():
             training = [one for one in videos if one is not video and one is not frames]
             heads, selection = self._recipe.fit(training)
             chosen.append(str(selection.segmenter.scorer.recipe))

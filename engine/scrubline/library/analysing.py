@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
 from scrubline.analysis import ANALYSIS
-from scrubline.analysis.pipeline import analyse_case, suggest_procedure
-from scrubline.domain.case import Case
-from scrubline.jobs.progress import Report, ignore_progress
+from scrubline.analysis.pipeline import Depth, Interim, Result, analyse_case, suggest_procedure
+from scrubline.domain.case import FIRST_LOOK, Analysis, Case
+from scrubline.jobs.progress import Progress, Report, ignore_progress
 from scrubline.jobs.worker import Worker
 from scrubline.library import intake
 from scrubline.library.core import CaseRef, LibraryCore
@@ -30,16 +31,55 @@ class Analysing(LibraryCore):
         with closing(Worker()) as worker:
             return worker.run(suggest_procedure, ignore_progress, cancel, self._with_video(case), self.packs())
 
-    def analyse(self, case: CaseRef, report: Report = ignore_progress, cancel: threading.Event | None = None) -> Case:
-        """Blocks until done. Setting `cancel` raises `Cancelled`, and the next run resumes from the stored features."""
+    def analyse(
+        self,
+        case: CaseRef,
+        report: Report = ignore_progress,
+        cancel: threading.Event | None = None,
+        *,
+        first: Callable[[Case], object] | None = None,
+    ) -> Case:
+        """Blocks until done. Setting `cancel` raises `Cancelled`, and the next run resumes from the stored features.
+
+        With `first`, a first look is stored on the way where one is worth taking, and `first` is then called.
+        """
+        return self._analyse(case, Depth.BOTH if first else Depth.WHOLE, report, cancel, first)
+
+    def first_look(
+        self, case: CaseRef, report: Report = ignore_progress, cancel: threading.Event | None = None
+    ) -> Case:
+        """A searchable timeline, without actions, in a third of the time. A case that it does not suit is analysed."""
+        return self._analyse(case, Depth.FIRST_LOOK, report, cancel, None)
+
+    def _analyse(
+        self,
+        case: CaseRef,
+        depth: Depth,
+        report: Report,
+        cancel: threading.Event | None,
+        first: Callable[[Case], object] | None,
+    ) -> Case:
         before = self._with_video(case)
+
+        def follow(progress: Progress) -> None:
+            if not isinstance(progress, Interim):
+                report(progress)
+            elif first and (stored := self._keep_analysis(before, progress.result)):
+                first(stored)
+
         with closing(Worker()) as worker:
-            result = worker.run(analyse_case, report, cancel, before, self.packs(), self._feature_cache)
+            result = worker.run(analyse_case, follow, cancel, before, self.packs(), self._feature_cache, depth)
+        return self._keep_analysis(before, result) or self._analyse(before, depth, report, cancel, first)
+
+    def _keep_analysis(self, before: Case, result: Result) -> Case | None:
+        """None if the case's procedure or video changed while it was analysed."""
         with self._changing:
-            now = self.case(before)
-            if (now.procedure, now.parts) == (before.procedure, before.parts):
-                layers = [layer for layer in self._store.layers(now.id) if layer.source != ANALYSIS]
-                analysed = replace(now, analysis=result.outcome, suggested_procedure=result.suggestion)
-                self._store.commit("Analyse", [Edit(analysed, [*layers, *result.layers])])
-                return analysed
-        return self.analyse(now, report, cancel)
+            now, rough = self.case(before), result.outcome == Analysis.FIRST_LOOK
+            if (now.procedure, now.parts) != (before.procedure, before.parts):
+                return None
+            if rough and now.is_analysed:
+                return now
+            layers = [layer for layer in self._store.layers(now.id) if layer.source != ANALYSIS]
+            analysed = replace(now, analysis=result.outcome, suggested_procedure=result.suggestion)
+            self._store.commit(FIRST_LOOK if rough else "Analyse", [Edit(analysed, [*layers, *result.layers])])
+            return analysed

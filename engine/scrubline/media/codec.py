@@ -7,6 +7,7 @@ from fractions import Fraction
 import av
 from av.video.frame import PictureType
 
+from scrubline.domain.errors import MediaError
 from scrubline.media.container import Packet
 from scrubline.media.packets import PacketReader
 
@@ -52,7 +53,9 @@ class Codec:
             self._unclaimed.append(packet.dts)
         try:
             frames = self._context.decode(packet)
-        except av.FFmpegError:
+        except av.FFmpegError as error:
+            if self._context.is_hwaccel:  # The fault may be the card's, and then the frame must not pass for damaged.
+                raise MediaError(f"The graphics card cannot decode this video: {error.strerror}.") from error
             return []
         pictures = []
         for index, frame in enumerate(frames):

@@ -7,6 +7,7 @@ from typing import TypeAlias, TypeVar
 
 import av
 from av.audio.stream import AudioStream
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
@@ -47,15 +48,16 @@ def unreadable(path: Path, error: OSError) -> MediaError:
     return MediaError(f"{path} cannot be read: {error.strerror}.")
 
 
-def open_video(path: Path) -> tuple[InputContainer, VideoStream]:
-    """The open file, which the caller closes, and its main video stream."""
+def open_video(path: Path, device: str = "") -> tuple[InputContainer, VideoStream]:
+    """The open file, which the caller closes, and its main video stream. `device` names a hardware decoder."""
     head = _read_head(path)
     contents = dicom_contents(path)
     if contents is None and head[4:8] == b"ftyp" and head[8:12] in _STILL_BRANDS:
         raise MediaError(f"{path.name} is a still image, not a video.")
     try:
         # The prefix stops a name such as "concat:a.mp4" from choosing a protocol.
-        container = _open_dicom(path, contents) if contents else _open(f"file:{path.absolute()}", _FORMATS)
+        source = f"file:{path.absolute()}"
+        container = _open_dicom(path, contents) if contents else _open(source, _FORMATS, device=device)
     except (av.FFmpegError, ValueError) as error:
         raise MediaError(f"{path.name} {_why_unopenable(head)}.") from error
     try:
@@ -97,9 +99,12 @@ def decode_tick(packet: Packet) -> int | None:
     return packet.pts if packet.dts is None else packet.dts
 
 
-def _open(source: str | dicom.Stream, formats: str, forced: str | None = None, **options: str) -> InputContainer:
+def _open(
+    source: str | dicom.Stream, formats: str, forced: str | None = None, *, device: str = "", **options: str
+) -> InputContainer:
     options |= {"format_whitelist": formats, "protocol_whitelist": "file"}
-    return av.open(source, "r", forced, container_options=options, metadata_errors="replace")
+    hardware = HWAccel(device) if device else None
+    return av.open(source, "r", forced, container_options=options, metadata_errors="replace", hwaccel=hardware)
 
 
 def _open_dicom(path: Path, contents: dicom.Contents) -> InputContainer:

@@ -42,8 +42,8 @@ class Shown:
 class Decoder:
     """One thread at a time."""
 
-    def __init__(self, path: Path) -> None:
-        self.packets = PacketReader(path)
+    def __init__(self, path: Path, device: str = "") -> None:
+        self.packets = PacketReader(path, device)
         self.codec = Codec(self.packets)
         self._pictures: deque[Picture] = deque()
         self._drained = False

@@ -23,8 +23,8 @@ _AVI_CHUNK_HEADER_BYTES = 8
 
 
 class PacketReader:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, device: str = "") -> None:
+        self.path, self._device = path, device
         self._open()
         self.time_base = Fraction(self.stream.time_base or Fraction(1, 90_000))
         self.second = max(1, round(1 / self.time_base))
@@ -148,7 +148,7 @@ class PacketReader:
         stale.close()
 
     def _open(self) -> None:
-        self.container, self.stream = open_video(self.path)
+        self.container, self.stream = open_video(self.path, self._device)
         for stream in self.container.streams:
             if stream.index != self.stream.index:
                 stream.discard = Discard.all

@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -90,7 +90,8 @@ class Recording:
         for part in self._parts:
             first_us = -(-max(start_us, part.start_us) // step_us) * step_us
             if first_us < part.end_us:
-                yield from _sample_part(part, range(first_us, part.end_us, step_us), max_height)
+                cells = range(first_us, part.end_us, step_us)
+                yield from zip(cells, _sample_part(part, cells, step_us, max_height), strict=True)
 
     def audio(self, start_us: int) -> Iterator[bytes]:
         """Interleaved 16-bit stereo at AUDIO_RATE, from this time to the end, with silence where there is no sound."""
@@ -101,19 +102,39 @@ class Recording:
                 yield from read_audio(part.checked_path(), from_us - part.start_us, samples)
 
 
-def _sample_part(part: _Part, cells: range, max_height: int | None) -> Iterator[tuple[int, Frame]]:
-    frame = None
-    with closing(Decoder(part.checked_path())) as decoder:
-        for cell_us in cells:
-            end_us = min(cell_us + cells.step, part.end_us)
+def sample_file(
+    video: tuple[Path, int, str], cells_us: Sequence[int], step_us: int, max_height: int | None, device: str = ""
+) -> Iterator[Frame]:
+    """As `Recording.sample`, for the cells of one file that start at these rising times.
+
+    What `device` cannot decode, or all if it is not there, is left to the processor.
+    """
+    part, done = _Part(video[0], 0, video[1], video[2]), 0
+    with suppress(MediaError):
+        for frame in _sample_part(part, cells_us if device else (), step_us, max_height, device):
+            done += 1
+            yield frame
+    yield from _sample_part(part, cells_us[done:], step_us, max_height)
+
+
+def _sample_part(
+    part: _Part, cells_us: Sequence[int], step_us: int, max_height: int | None, device: str = ""
+) -> Iterator[Frame]:
+    if not cells_us:
+        return
+    frame, end_us = None, None
+    with closing(Decoder(part.checked_path(), device)) as decoder:
+        for cell_us in cells_us:
+            # Without a gap, seeking ahead would decode a long GOP again from its start for every cell.
+            after_gap = end_us is None or cell_us > end_us + step_us
+            end_us = min(cell_us + step_us, part.end_us)
             if frame is None or frame.end_us < end_us:
-                # Seeking ahead would decode a long GOP again from its start for every cell.
                 shown = decoder.cheapest_within(
-                    cell_us - part.start_us, end_us - part.start_us, may_seek_ahead=frame is None
+                    cell_us - part.start_us, end_us - part.start_us, may_seek_ahead=after_gap
                 )
                 if frame is None or frame.end_us <= cell_us or frame.start_us != part.start_us + shown.start_us:
                     frame = part.frame(decoder, shown, max_height)
-            yield cell_us, frame
+            yield frame
 
 
 def _seconds(time_us: int) -> str:

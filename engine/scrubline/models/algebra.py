@@ -52,3 +52,8 @@ def window_mean(rows: Floats, first: int, last: int) -> Floats:
     """For each row, the mean of those from `first` to `last` places on. The ends repeat."""
     places = np.arange(len(rows))
     return np.asarray(np.mean([rows[(places + shift).clip(0, len(rows) - 1)] for shift in range(first, last + 1)], 0))
+
+
+def nearest(times: Labels, wanted: Labels) -> Labels:
+    """For each wanted time, the place of the nearest of these rising ones."""
+    return np.searchsorted((times[1:] + times[:-1]) // 2, wanted)

@@ -6,14 +6,15 @@ import json
 import logging
 import shutil
 import warnings
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import gguf
 import torch
-from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
-from scrubline.models import people
+from scrubline.models import lettering, people
+from scrubline.models.eight_bit import write_eight_bit
 from scrubline.models.frames import SIDE
 from scrubline.models.networks import (
     FrameNetwork,
@@ -25,18 +26,16 @@ from scrubline.models.networks import (
 )
 from scrubline.models.packs import Role
 from scrubline.models.people_network import PeopleNetwork
+from scrubline.models.rotated import rotate_and_round
 
 logging.disable(logging.WARNING)  # The exporter, the quantizer and the GGUF writer narrate every node.
 
 
 def build_frames(source: Path, out: Path) -> int:
     network = FrameNetwork(source).eval()
-    graph = export_onnx(network, {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, None).model_proto
-    # One scale for a whole activation tensor is ruined by SigLIP's outliers; a scale per block of 128 is not.
-    quantizer = MatMulNBitsQuantizer(graph, bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
-    quantizer.process()
-    quantizer.model.save_model_to_file(str(out / "model.onnx"))
-    network.tower.half().save_pretrained(out)
+    deepcopy(network.tower).half().save_pretrained(out)
+    rotate_and_round(network.tower.encoder.layers)
+    export_onnx(network, {"pixels": torch.zeros(1, 3, SIDE, SIDE)}, None).save(out / "model.onnx", external_data=False)
     return int(network.tower.config.hidden_size)
 
 
@@ -68,14 +67,16 @@ def build_planner(source: Path, out: Path) -> int:
 
 
 def build_lettering(source: Path, out: Path) -> int:
-    shutil.copyfile(source / "PP-OCRv6_det_small.onnx", out / "finder.onnx")
-    shutil.copyfile(source / "PP-OCRv6_rec_small.onnx", out / "reader.onnx")
+    finder = source / "PP-OCRv6_det_small.onnx"
+    write_eight_bit(finder, out / lettering.FINDER, lambda card: lettering.network_input(card, *card.shape[1::-1]))
+    shutil.copyfile(source / "PP-OCRv6_rec_small.onnx", out / lettering.READER)
     return 0
 
 
 def build_people(source: Path, out: Path) -> int:
     inputs = {"pixels": torch.zeros(1, 3, people.HEIGHT, people.WIDTH)}
-    export_onnx(PeopleNetwork(source).eval(), inputs, None).save(out / "model.onnx", external_data=False)
+    export_onnx(PeopleNetwork(source).eval(), inputs, None).save(out / people.EXACT, external_data=False)
+    write_eight_bit(out / people.EXACT, out / people.QUICK, people.network_input, exact_layers=1)
     return 0
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from enum import StrEnum
@@ -49,36 +50,47 @@ class Features:
 
 
 class FrameEncoder:
-    """Loads its weights on first use, so that work on cached features never pays for them."""
+    """Loads its weights on first use, so that work on cached features never pays for them. Any number of threads."""
 
     def __init__(self, pack: ModelPack, precision: Precision | None = None) -> None:
         self._folder = pack.folder
         self._model: Any = None
+        self._loading = threading.Lock()
+        # A frame on each core is faster than all cores on each frame.
+        self._pool = ThreadPoolExecutor(cores())
         self.precision = precision or (Precision.FLOAT if has_cuda() else Precision.INT8)
         keys = {precision: f"{pack.key}-l{REGION_LAYER}g{REGION_GRID}-{precision}" for precision in Precision}
         self.key = keys[self.precision]
         self.like_keys = list(keys.values())
         """The precisions' features are alike enough for heads trained on one to read the other (docs/models.md)."""
 
-    def encode(self, pictures: Sequence[NDArray[np.uint8]]) -> Features:
-        resized = np.stack([cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for picture in pictures])
-        pixels = np.ascontiguousarray(resized.transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
-        pooled, regions = self._run_onnx(pixels) if self.precision == Precision.INT8 else self._run_torch(pixels)
+    def encode(self, pictures: Iterable[NDArray[np.uint8]]) -> Features:
+        """On a CPU, each picture is started on as soon as it comes."""
+        resized = (cv2.resize(picture, (SIDE, SIDE), interpolation=cv2.INTER_AREA) for picture in pictures)
+        if self.precision == Precision.INT8:
+            pooled, regions = map(np.concatenate, zip(*self._pool.map(self._run_onnx, resized), strict=True))
+        else:
+            pooled, regions = self._run_torch(np.stack(list(resized)))
         return Features(pooled.astype(np.float16), np.rint(regions * REGION_SCALE).clip(-127, 127).astype(np.int8))
 
-    def _run_onnx(self, pixels: NDArray[Any]) -> list[NDArray[np.float32]]:
-        # A frame on each core is faster than all cores on each frame.
-        self._model = self._model or onnx_session(self._folder / "model.onnx", threads=1)
-        with ThreadPoolExecutor(cores()) as pool:
-            outputs = list(pool.map(lambda one: self._model.run(None, {"pixels": one[None]}), pixels))
-        return [np.concatenate(output) for output in zip(*outputs, strict=True)]
+    def _run_onnx(self, picture: NDArray[Any]) -> list[NDArray[np.float32]]:
+        with self._loading:
+            self._model = self._model or onnx_session(self._folder / "model.onnx", threads=1)
+        return list(self._model.run(None, {"pixels": network_input(picture)}))
 
-    def _run_torch(self, pixels: NDArray[Any]) -> list[NDArray[np.float32]]:
+    def _run_torch(self, pictures: NDArray[Any]) -> list[NDArray[np.float32]]:
         import torch
 
-        from scrubline.models.networks import FrameNetwork
+        with self._loading:
+            from scrubline.models.networks import FrameNetwork
 
-        device = "cuda" if has_cuda() else "cpu"
-        self._model = self._model or FrameNetwork(self._folder).eval().to(device)
+            self._model = self._model or FrameNetwork(self._folder).eval().to("cuda" if has_cuda() else "cpu")
+        batch = torch.from_numpy(pictures)
+        if has_cuda():  # As bytes, it is a quarter of the size.
+            batch = batch.pin_memory().cuda(non_blocking=True)
         with torch.inference_mode(), torch.autocast("cuda", torch.float16, enabled=has_cuda()):
-            return [output.float().cpu().numpy() for output in self._model(torch.from_numpy(pixels).to(device))]
+            return [output.float().cpu().numpy() for output in self._model(batch.permute(0, 3, 1, 2) / 127.5 - 1)]
+
+
+def network_input(picture: NDArray[Any]) -> NDArray[np.float32]:
+    return np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32) / 127.5 - 1

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from scrubline.domain.case import Analysis
 from scrubline.domain.episodes import Episode
 from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
 from scrubline.domain.plan import Edit, Mention, Plan, Ref, check_question, plain_words
@@ -210,6 +211,8 @@ class SearchEngine:
         note = context.note if hits else f"{self._why_nothing(plan, scope, names, bool(passages))} {context.note}"
         if hits and all(hit.alternative for hit in hits):
             note = f"Nothing fits that exactly; these are the nearest. {note}"
+        if any(cases[one].analysis == Analysis.FIRST_LOOK for one in scope or cases if one in cases):
+            note = f"{note.strip()} Where only a first look has been taken, actions have not been found yet."
         return Answer(parts, tuple(hits), note.strip()), matches
 
     def _reread(self, plan: Plan, matchers: list[Matcher]) -> Plan:

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter
 from scrubline.analysis.deep.asking import Asker
 from scrubline.analysis.deep.shots import Shot, changes
 from scrubline.analysis.deep.stages import Seen, Stage, head_finder, people_finder, placing, text_finder
-from scrubline.analysis.features import picture_mask
+from scrubline.analysis.sampling import picture_mask
 from scrubline.domain.case import Case
 from scrubline.domain.errors import ModelError
 from scrubline.domain.intervals import SECOND, Range, overlap
