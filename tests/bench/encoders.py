@@ -13,6 +13,8 @@ import cv2
 import numpy as np
 import onnx
 import torch
+from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
 
 from scrubline.models.convert import export_onnx
 from scrubline.models.fetch import source_folder
@@ -40,8 +42,6 @@ def by_onnx(path):
 
 
 def main(images, work):
-    from onnxruntime.quantization import quantize_dynamic
-
     pictures = [cv2.imread(path, cv2.IMREAD_COLOR_RGB) for path in sorted(images.glob("*.jpg"))[::50]]
     pixels = np.stack([cv2.resize(picture, (224, 224), interpolation=cv2.INTER_AREA) for picture in pictures])
     pixels = np.ascontiguousarray(pixels.transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
@@ -50,6 +50,9 @@ def main(images, work):
     del graph.graph.value_info[:]
     onnx.save(graph, work / "fp32.onnx")
     quantize_dynamic(work / "fp32.onnx", work / "tensor.onnx", ["MatMul"], per_channel=True, reduce_range=True)
+    blocks = MatMulNBitsQuantizer(graph, bits=8, block_size=128, is_symmetric=True, accuracy_level=4)
+    blocks.process()
+    blocks.model.save_model_to_file(str(work / "blocks.onnx"))
 
     reference = None
     for name, run in {
@@ -57,7 +60,8 @@ def main(images, work):
         "torch bf16": by_torch(network, torch.bfloat16),
         "ONNX Runtime fp32": by_onnx(work / "fp32.onnx"),
         "ONNX Runtime int8, a scale per tensor": by_onnx(work / "tensor.onnx"),
-        "ONNX Runtime int8, a scale per 128": by_onnx(open_pack(Role.FRAMES).folder / "model.onnx"),
+        "ONNX Runtime int8, a scale per 128": by_onnx(work / "blocks.onnx"),
+        "ONNX Runtime int8, rotated": by_onnx(open_pack(Role.FRAMES).folder / "model.onnx"),
     }.items():
         run(pixels[:2])
         started = time.monotonic()
