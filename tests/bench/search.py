@@ -1,69 +1,122 @@
-"""How long answers take, warm, in a library of the shared cases and in a large one made from them.
+"""Search and the library, as one library grows from nothing to 50, 500 and 5,000 cases.
 
-python -m tests.bench.search ../shared/data WORK_FOLDER [CASES...]
+python -m tests.bench.search ../shared/data WORK_FOLDER
 """
 
-import json
-import random
+import shutil
 import sys
-import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 
-from scrubline.domain.spans import LABEL_TRACKS
+from scrubline.domain.intervals import SECOND
 from scrubline.library import Library
-from tests.bench.analysis import SCRUBLINE, measure
+from tests.bench import search_recall, search_turns
+from tests.bench.archive import case_files
+from tests.bench.table import SCRUBLINE, Row, run, timed
+from tests.videos import write_video
+
+SMALL, MIDDLE, LARGE = 50, 500, 5000
+BATCH = 1000
+TROUBLES = {SMALL: "dropped", MIDDLE: "replaced", LARGE: "misplaced"}
+"""For each size's edits, so that their labels are new."""
+COLD = "the longest anastomosis"
 
 
-def write_variants(originals, folder, count):
-    """Each is stretched in time and loses a few spans, so that it has twins of its own."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for number in range(len(originals), count):
-        rng, case = random.Random(number), json.loads(originals[number % len(originals)].read_bytes())
-        stretch = rng.uniform(0.8, 1.25)
-        case |= {"case": f"{case['case']}-{number}", "duration": case["duration"] * stretch}
-        for track in set(case) & set(LABEL_TRACKS):
-            kept = [span for span in case[track] if rng.random() > 0.02]
-            case[track] = [span | {edge: span[edge] * stretch for edge in ("start", "end")} for span in kept]
-        (folder / f"{number}.json").write_text(json.dumps(case))
-        yield folder / f"{number}.json"
+def measure(data, work):
+    files, work = case_files(data, work / "cases", LARGE), work / "search"
+    shutil.rmtree(work, ignore_errors=True)
+    folder = work / "library"
+    scopes = search_turns.choose_queries(data, {case.name for case in _import(folder, files[:SMALL])[1]})
+    yield from _size(folder, SMALL, scopes)
+
+    _import(folder, files[SMALL:MIDDLE])
+    middle = yield from _size(folder, MIDDLE, scopes)
+    yield _recall("the reranker's moments", _apart(search_recall.of_moments, folder, work, scopes["in one case"]))
+
+    yield from _grow(folder, files[MIDDLE:])
+    large = yield from _size(folder, LARGE, scopes)
+    for scope in scopes:
+        ratio = large[scope] / middle[scope]
+        yield Row(f"Final answer {scope}, p95: {LARGE:,} cases over {MIDDLE}", f"{ratio:.2f}x", "2x", ratio <= 2)
+    yield from _large(folder, work, scopes)
+    yield _recall("frames", _apart(search_recall.of_looks, data, work))
 
 
-def timed(work):
-    started = time.monotonic()
-    work()
-    return round(time.monotonic() - started, 2)
+def _size(folder, size, scopes):
+    """Returns, by scope, the 95th percentile of the final answers."""
+    turns, edits = _apart(search_turns.through_api, folder, scopes, TROUBLES[size])
+    for scope, seconds in turns.items():
+        yield from _answers(f"{size:,} cases, {scope}", seconds)
+    reached = f"{1000 * np.median(edits):.0f}, {1000 * max(edits):.0f} ms"
+    yield Row(
+        f"{size:,} cases: an edit until found; median, worst of {len(edits)}", reached, "200 ms", max(edits) <= 0.2
+    )
+    yield _seconds(f"{size:,} cases: a cold `scrubline search`", _command(folder, "search", COLD), 4)
+    return {scope: np.percentile([final for _, final, _ in seconds], 95) for scope, seconds in turns.items()}
 
 
-def time_turn(conversation, turn):
-    times = [time.monotonic()]
-    conversation.ask(turn, first=lambda answer: times.append(time.monotonic()))
-    times.append(time.monotonic())
-    return times[1] - times[0], times[-1] - times[0]
-
-
-def main(data, work, count):
-    originals = sorted((data / "cases").glob("*.json"))
-    queries = [json.loads(line) for line in (data / "queries" / "reasoning.jsonl").read_text().splitlines()]
-    folder, row = work / f"library-{count}", {"cases": count}
+def _grow(folder, files):
+    yield _seconds(f"Import of {BATCH:,} case files, by the API", _import(folder, files[:BATCH])[0], 60)
+    _import(folder, files[BATCH:-BATCH])
     with Library(folder) as library:
-        if not library.cases():
-            files = [*originals, *write_variants(originals, work / "cases", count)]
-            row["import"] = timed(lambda: library.import_files(files))
-        row["index and load"] = timed(library.prepare_search)
-        for scope, in_case in (("case", True), ("library", False)):
-            seconds = []
-            # Different queries for each scope, because the planner remembers what it has been asked.
-            for query in [query for query in queries if query["case"] or not in_case][in_case::3]:
-                conversation = library.conversation(query["case"] if in_case else None)
-                seconds += [time_turn(conversation, turn) for turn in query["turns"]]
-            for name, own in zip(("first", "final"), np.array(seconds).T, strict=True):
-                row[f"{scope} {name} p50, p95"] = np.percentile(own, [50, 95]).round(2).tolist()
-    row["cold command, GB"] = measure([SCRUBLINE, "--library", folder, "search", "the longest anastomosis"])
-    print(json.dumps(row), flush=True)
+        yield _seconds(f"Indexing {len(files) - BATCH:,} new cases, one in 50 narrated", timed(library.index_search))
+    yield _seconds(f"`scrubline import` of {BATCH:,} case files", _command(folder, "import", *files[-BATCH:]), 60)
+    yield _seconds("A cold `scrubline search` right after that", _command(folder, "search", COLD), 4)
+
+
+def _large(folder, work, scopes):
+    halves = {scope: queries[::2] for scope, queries in scopes.items()}
+    for scope, seconds in _apart(search_turns.through_window, folder, halves).items():
+        yield from _answers(f"{LARGE:,} cases, {scope}, in the window", seconds)
+    yield _seconds(f"{LARGE:,} cases: opening the library, by the API", timed(lambda: Library(folder).close()))
+    yield _seconds(f"{LARGE:,} cases: `scrubline cases`", _command(folder, "cases"))
+    video = write_video(work / "new.mp4", 100)
+    yield _seconds(f"{LARGE:,} cases: `scrubline add --no-analyse`", _command(folder, "add", "--no-analyse", video))
+    with Library(folder) as library:
+        hours = sum(case.duration_us for case in library.cases()) / SECOND / 3600
+    size = sum(path.stat().st_size for path in (folder / "library.duckdb", *folder.glob("cache/*.*"))) / 1e6 / hours
+    yield Row(
+        "Database and search's indices, for each hour of the cases", f"{size:.2f} MB", "a part of 100 MB", size < 100
+    )
+    turns = [turn for queries in scopes.values() for query in queries for turn in query["turns"]]
+    yield _recall("transcripts", search_recall.of_passages(folder, turns))
+
+
+def _answers(where, seconds):
+    limits = {"first answer": 300, "final answer": 1500, "all but the planner": None}
+    for (name, limit), own in zip(limits.items(), np.array(seconds).T, strict=False):
+        median, slow = 1000 * np.percentile(own, [50, 95])
+        row = Row(f"{where}: {name}; median, p95", f"{median:,.0f}, {slow:,.0f} ms")
+        yield row._replace(target=f"{limit:,} ms", met=slow <= limit) if limit else row
+
+
+def _recall(of, found):
+    share, count = found
+    return Row(f"hnswlib's recall: {of}, {count:,} vectors", f"{share:.3f}", "0.98", share >= 0.98)
+
+
+def _seconds(what, seconds, limit=None):
+    return Row(what, f"{seconds:.1f} s", f"{limit} s" if limit else "", not limit or seconds <= limit)
+
+
+def _import(folder, files):
+    with Library(folder) as library:
+        return timed(lambda: library.import_files(files)), library.cases()
+
+
+def _command(folder, *words):
+    return run([SCRUBLINE, "--library", folder, *words])[0]
+
+
+def _apart(function, *arguments):
+    """In a fresh process, which remembers no plan."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
 
 
 if __name__ == "__main__":
-    for count in sys.argv[3:] or (61, 5000):
-        main(Path(sys.argv[1]), Path(sys.argv[2]), int(count))
+    for row in measure(*map(Path, sys.argv[1:])):
+        print(*row, sep=" | ", flush=True)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from scrubline.store.database import text_key
-from scrubline.store.text_index import TextIndex, VectorIndex
+from scrubline.store.text_index import MOST_LOGGED, TextIndex, VectorIndex
 
 
 def test_an_index_embeds_each_text_once_and_is_rebuilt_when_damaged(tmp_path):
@@ -33,3 +33,25 @@ def test_only_the_allowed_keys_are_found(tmp_path):
     assert index.nearest(vectors[0], 3, {2000, 900, 5000}) == [900, 2000]
     assert index.nearest(vectors[0], 2, set(range(500, 3000))) == [500, 501]
     assert index.nearest(vectors[0], 2, set()) == []
+
+
+def test_new_vectors_are_only_appended_and_survive_a_kill_and_a_torn_write(tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(MOST_LOGGED + 10, 4)).astype(np.float32)
+    path, log = tmp_path / "index.hnsw", tmp_path / "index.log"
+    index = VectorIndex(path, 4)
+    index.put(range(5), vectors[:5])
+    index.save()
+    whole = path.read_bytes()
+    index.put(range(5, 9), vectors[5:9])
+    index.save()
+    assert path.read_bytes() == whole
+    assert np.array_equal(VectorIndex(path, 4).get(range(9)), vectors[:9])
+
+    log.write_bytes(log.read_bytes()[:-40] + b"ruined" * 6)
+    index = VectorIndex(path, 4)
+    assert index.keys == set(range(7))
+    index.put(range(7, len(vectors)), vectors[7:])
+    index = VectorIndex(path, 4)
+    index.save()
+    assert not log.exists()
+    assert np.array_equal(VectorIndex(path, 4).get(range(len(vectors))), vectors)

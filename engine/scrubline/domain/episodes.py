@@ -27,4 +27,4 @@ class Episode(NamedTuple):
         return self.end_us - self.start_us
 
     def cut(self, piece: Range) -> Episode:
-        return self._replace(start_us=piece[0], end_us=piece[1])
+        return Episode(self.case_id, self.track, *piece, self.entry, self.origin)

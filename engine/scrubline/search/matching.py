@@ -14,7 +14,7 @@ from scrubline.domain.plan import CAUSAL, EXCLUSIONS, Link, Mention, Plan, Ref, 
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.execution import Result, execute
 from scrubline.search.grounding import GIVE_WAY, Grounder, Grounding, Known, Reading
-from scrubline.search.relate import FLICKER_US, Found
+from scrubline.search.relate import FLICKER_US, NEED_SEVERAL, Found, may_relate
 from scrubline.store.lookup import DerivedStore
 from scrubline.store.timings import Episodes
 
@@ -157,9 +157,10 @@ class Matcher:
         count = 0
         for page in _pages(case_ids):
             by_case = [self._episodes(one, page, _has_several_targets(one)) if one else None for one in anchors]
-            for case_id, episodes in self._episodes(target, page, apart).items():
+            targets = self._episodes(target, page, apart)
+            for case_id in _promising(plan, targets, by_case):
                 own = [one.get(case_id, []) if one else [] for one in by_case]
-                for result in execute(plan, self._cases[case_id], self.procedure, episodes, own):
+                for result in execute(plan, self._cases[case_id], self.procedure, targets[case_id], own):
                     if result.selected or len(self._case_ids or ()) == 1:
                         count += 1
                         yield result
@@ -169,8 +170,7 @@ class Matcher:
     def _candidates(self, plan: Plan, target: Reading, anchors: Sequence[Reading | None]) -> list[str]:
         """The cases that hold the target, and each anchor that it is to be related to."""
         case_ids = self._store.holders(target.track, target.entries, self._procedures, self._case_ids)
-        refs = [(link.relation, ref) for link in plan.links for ref in link.anchors]
-        for (relation, ref), anchor in zip(refs, anchors, strict=True):
+        for (relation, ref), anchor in zip(_anchored(plan), anchors, strict=True):
             if relation not in EXCLUSIONS and ref.pinned:
                 case_ids &= {ref.pinned.case_id}
             elif relation not in EXCLUSIONS and anchor:
@@ -181,6 +181,24 @@ class Matcher:
         is_action = reading.track == Track.ACTIONS
         gap_us = FLICKER_US if is_action else SECOND
         return self._store.episodes_in(reading.track, reading.entries, case_ids, gap_us, apart=apart or not is_action)
+
+
+def _anchored(plan: Plan) -> list[tuple[Relation, Ref]]:
+    return [(link.relation, ref) for link in plan.links for ref in link.anchors]
+
+
+def _promising(plan: Plan, targets: Episodes, anchors: Sequence[Episodes | None]) -> list[str]:
+    """Without the cases in which the plan plainly finds nothing. A question about what is rare reads all the rest."""
+    case_ids = list(targets)
+    if not plan.links and plan.target.selector in NEED_SEVERAL:
+        return [case_id for case_id in case_ids if targets.count(case_id) > 1]
+    for (relation, ref), own in zip(_anchored(plan), anchors, strict=True):
+        if own and relation not in EXCLUSIONS and not ref.pinned:
+            hulls = own.hulls
+            case_ids = [
+                one for one in case_ids if one in hulls and may_relate(relation, targets.hulls[one], hulls[one])
+            ]
+    return case_ids
 
 
 def _pages(case_ids: Sequence[str]) -> Iterator[Sequence[str]]:

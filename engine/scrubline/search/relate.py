@@ -32,6 +32,7 @@ ORDINALS = {
     Selector.LAST: -1,
     Selector.PENULTIMATE: -2,
 }
+NEED_SEVERAL = {Selector.AGAIN, *ORDINALS} - {Selector.FIRST, Selector.LAST}
 
 
 class Found(NamedTuple):
@@ -49,6 +50,13 @@ def select(selector: Selector | None, episodes: Sequence[Episode]) -> list[int]:
     if selector in (Selector.LONGEST, Selector.SHORTEST):
         return sorted(positions, key=lambda n: episodes[n].length_us, reverse=selector == Selector.LONGEST)[:1]
     return positions[1:] if selector == Selector.AGAIN else positions
+
+
+def may_relate(relation: Relation, targets: Range, anchors: Range) -> bool:
+    """A quick test on the hulls of each: where it fails, `relate` would find nothing."""
+    too_late = relation in (Relation.BEFORE, Relation.PREVIOUS, Relation.DURING) and targets[0] >= anchors[1]
+    too_early = relation in (Relation.AFTER, Relation.NEXT, Relation.DURING) and targets[1] <= anchors[0]
+    return not (too_late or too_early)
 
 
 def relate(

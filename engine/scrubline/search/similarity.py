@@ -47,7 +47,7 @@ class PassageSearch:
     def in_cases(self, vector: Vectors, case_ids: Collection[str]) -> list[Scored]:
         """Every passage of these cases, in time order."""
         passages = self._store.passages_of(case_ids)
-        twins = list({passage.text for passage in passages if passage.kind == PassageKind.TWIN})
+        twins = [passage.text for passage in passages if passage.kind == PassageKind.TWIN]
         others = [passage.text for passage in passages if passage.kind != PassageKind.TWIN]
         of_twins = dict(zip(twins, self._summaries.fits(twins, vector), strict=True))
         of_others = dict(zip(others, (self._index.vectors(others) @ vector).tolist(), strict=True))

@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scrubline.domain.twin import SUMMARY_SEPARATOR
-from scrubline.models.algebra import unit
 from scrubline.search.scoring import Embed
 from scrubline.store.text_index import Vectors
 
 _MOST_LABELS = 12
 """A phase, a step and eight actions make ten. Only labels with the separator in them can make more."""
-_AT_ONCE = 256
+_AT_ONCE = 64
 
 
 class Summaries:
@@ -25,32 +24,33 @@ class Summaries:
         self._embed = embed_labels
         self._row_of = {"": 0}
         self._labels: Vectors = np.zeros((1, width), np.float32)
-        self._known: set[str] = set()
+        self._column_of: dict[str, int] = {}
         self._texts: list[str] = []
         self._rows = np.empty((_MOST_LABELS, 0), np.intp)
         self._lengths: Vectors = np.empty(0, np.float32)
 
     def fits(self, texts: Sequence[str], vector: Vectors) -> list[float]:
-        return list(map(float, unit(self._sums(self._rows_of(texts))) @ vector)) if texts else []
+        """The cosine of each with `vector`."""
+        self.add(texts)
+        return list(map(float, self._fits(vector, [self._column_of[text] for text in texts])))
 
     def add(self, texts: Sequence[str]) -> None:
-        """For `nearest` to find."""
-        if new := [text for text in texts if text not in self._known]:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._column_of]:
             rows = self._rows_of(new)
-            sums = (self._sums(rows[:, start : start + _AT_ONCE]) for start in range(0, len(new), _AT_ONCE))
+            sums = (self._labels[rows[:, start : start + _AT_ONCE]].sum(0) for start in range(0, len(new), _AT_ONCE))
             self._lengths = np.concatenate([self._lengths, *(np.sqrt(np.einsum("ij,ij->i", own, own)) for own in sums)])
             self._rows = np.hstack([self._rows, rows])
+            self._column_of.update((text, column) for column, text in enumerate(new, len(self._texts)))
             self._texts += new
-            self._known.update(new)
 
     def nearest(self, vector: Vectors, count: int) -> list[tuple[str, float]]:
         """In no order."""
-        fits = (self._labels @ vector)[self._rows].sum(0) / self._lengths
+        fits = self._fits(vector, slice(None))
         best = np.argpartition(-fits, count)[:count] if count < len(fits) else range(len(fits))
         return [(self._texts[column], float(fits[column])) for column in best]
 
-    def _sums(self, rows: NDArray[np.intp]) -> Vectors:
-        return np.asarray(self._labels[rows].sum(0))
+    def _fits(self, vector: Vectors, columns: list[int] | slice) -> Vectors:
+        return np.asarray((self._labels @ vector)[self._rows[:, columns]].sum(0) / self._lengths[columns])
 
     def _rows_of(self, texts: Sequence[str]) -> NDArray[np.intp]:
         """(labels, texts), filled up with the row of zeros."""

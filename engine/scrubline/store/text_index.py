@@ -8,7 +8,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Callable, Collection, Sequence, Set
 from contextlib import suppress
-from functools import reduce
+from functools import lru_cache, partial, reduce
 from pathlib import Path
 
 import hnswlib
@@ -21,6 +21,7 @@ Vectors = NDArray[np.float32]
 
 _FEW = 2000
 """Among this many keys, comparing with each is faster than a filtered walk of the graph."""
+_KEPT = 8192
 MOST_LOGGED = 500
 """Putting so many into the graph again, at each opening, takes about a third of a second."""
 
@@ -55,6 +56,8 @@ class VectorIndex:
             self._index.init_index(1024, M=16, ef_construction=200)
         self.keys: set[int] = set(self._index.get_ids_list())
         self._saved_count = len(self.keys)
+        # hnswlib hands a vector over number by number.
+        self._vector = lru_cache(_KEPT)(partial(_vector_of, self._index))
         with suppress(OSError):
             self._read_log()
 
@@ -69,31 +72,36 @@ class VectorIndex:
                 log.write(records.tobytes())
 
     def get(self, keys: Sequence[int]) -> Vectors:
-        found = self._index.get_items(np.array(keys, np.uint64)) if keys else []
-        return np.asarray(found, np.float32).reshape(len(keys), self.width)
+        return np.array([*map(self._vector, keys)], np.float32).reshape(len(keys), self.width)
 
     def nearest(self, vector: Vectors, count: int, among: Set[int] | None = None) -> list[int]:
         """Keys, nearest first."""
+        return list(self.fits(vector, count, among))
+
+    def fits(self, vector: Vectors, count: int, among: Set[int] | None = None) -> dict[int, float]:
+        """The same, each with its cosine."""
         allowed = self.keys if among is None else self.keys & among
         count = min(count, len(allowed))
         if count and (among is None or len(allowed) > _FEW):
             self._index.set_ef(4 * count)
             passes = None if len(allowed) == len(self.keys) else allowed.__contains__
             with suppress(RuntimeError):  # The graph may reach fewer than `count` vectors.
-                return [int(key) for key in self._index.knn_query(vector, count, 1, passes)[0][0]]
+                (found,), (distances,) = self._index.knn_query(vector, count, 1, passes)
+                return dict(zip(found.tolist(), (1 - distances).tolist(), strict=True))
         keys = list(allowed)
-        return [keys[n] for n in np.argsort(-(self.get(keys) @ vector))[:count]]
+        cosines = self.get(keys) @ vector
+        return {keys[n]: float(cosines[n]) for n in np.argsort(-cosines)[:count]}
 
     def save(self) -> None:
         """Write the whole index, if the log has grown long or there is none yet."""
         if len(self.keys) - self._saved_count < (MOST_LOGGED if self._saved_count else 1):
             return
-        partial = self._path.with_suffix(".partial")
+        new = self._path.with_suffix(".partial")
         with suppress(OSError):
-            self._index.save_index(str(partial))
-            if partial.stat().st_size == self._index.index_file_size():  # A failed save raises nothing.
-                self._path.with_suffix(".sum").write_bytes(_checksum(partial))
-                partial.replace(self._path)
+            self._index.save_index(str(new))
+            if new.stat().st_size == self._index.index_file_size():  # A failed save raises nothing.
+                self._path.with_suffix(".sum").write_bytes(_checksum(new))
+                new.replace(self._path)
                 self._saved_count = len(self.keys)
                 self._log.unlink()
 
@@ -112,6 +120,10 @@ class VectorIndex:
             log.truncate(records.nbytes)
         if len(records := records[[key not in self.keys for key in records["key"].tolist()]]):
             self._insert(records["key"].tolist(), records["vector"])
+
+
+def _vector_of(index: hnswlib.Index, key: int) -> Vectors:
+    return np.asarray(index.get_items(np.array([key], np.uint64))[0], np.float32)
 
 
 def _checksums(records: NDArray[np.void]) -> list[int]:

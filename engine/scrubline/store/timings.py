@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from scrubline.domain.episodes import Episode
+from scrubline.domain.intervals import Range
 from scrubline.domain.spans import Entry, OriginKind, Track
 from scrubline.store.database import Database
 from scrubline.store.derived import entry_key
@@ -74,6 +76,7 @@ class Episodes(Mapping[str, list[Episode]]):
         cases = cases[bearing[order[firsts]]]
         self._table = episodes[:, np.lexsort((*episodes[::-1], cases))]
         self._places = {key: (a, b) for key, (a, b) in zip(tables, _edges(cases, len(tables)), strict=True) if a < b}
+        self._firsts = np.array([first for first, _ in self._places.values()], np.intp)
 
     def __getitem__(self, case_id: str) -> list[Episode]:
         track, entries = self._track, self._entries
@@ -86,10 +89,20 @@ class Episodes(Mapping[str, list[Episode]]):
     def __len__(self) -> int:
         return len(self._places)
 
+    def count(self, case_id: str) -> int:
+        first, last = self._places[case_id]
+        return last - first
+
+    @cached_property
+    def hulls(self) -> dict[str, Range]:
+        """For each case, from the start of its first episode to the end of them all."""
+        starts, ends = self._table[_START, self._firsts], np.maximum.reduceat(self._table[_END], self._firsts)
+        return dict(zip(self, zip(starts.tolist(), ends.tolist(), strict=True), strict=True))
+
     def by_length(self, *, longest: bool) -> list[str]:
         """The cases, from the one with the longest episode, or else the shortest."""
         lengths = (self._table[_END] - self._table[_START]) * (-1 if longest else 1)
-        best = np.minimum.reduceat(lengths, np.array([first for first, _ in self._places.values()], np.intp))
+        best = np.minimum.reduceat(lengths, self._firsts)
         case_ids = list(self)
         return [case_ids[row] for row in np.argsort(best, kind="stable")]
 
