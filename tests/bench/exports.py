@@ -1,22 +1,18 @@
-"""How long clips, stills and reports take from the command line, start-up included.
+"""How long clips, stills and reports take from the command line, start-up included."""
 
-python tests/bench/exports.py DATA WORK
-"""
-
-import sys
 import tempfile
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
-from footage import Kind, recording
-from table import SCRUBLINE, Row, run
 
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import Track
 from scrubline.jobs.writing import whole_file
 from scrubline.library import Library
+from tests.bench.footage import Kind, recording
+from tests.bench.table import SCRUBLINE, Row, run
 
 KIND = Kind(60, 2)
 PANEL_SECONDS = 20
@@ -69,8 +65,3 @@ def measure(data, work):
         yield row("A 1080p still, checked and masked", "still plain 11", "a.png")
         yield row("The same, as recorded", "still plain 11", "b.png", "--as-recorded")
         yield row(f"A report with {PHASES} checked stills", "export plain", "a.pdf")
-
-
-if __name__ == "__main__":
-    for one in measure(*map(Path, sys.argv[1:])):
-        print(*one, sep=" | ", flush=True)

@@ -109,6 +109,13 @@ class Scene:
         with av.open(str(self.data / "footage" / f"{video}.mp4")) as source:
             return next(islice(source.decode(video=0), number, None)).to_ndarray(format="rgb24")
 
+    def slide(self, when, height):
+        """A person who crosses the picture between two of the regular looks."""
+        name, head = self.random.choice(PHOTOS[self.side])
+        _, top, _, bottom = self.box(height)
+        for index, left in zip(when, np.linspace(0.02, 0.6, len(when)), strict=True):
+            self.paste([index], self.photo(name), (left, top, left + height * 9 / 16, bottom), head)
+
     def room(self, when=ALL):
         self.paste(when, self.photo(ROOMS[self.side]), self.box(0.3, 4 / 3))
 
@@ -158,12 +165,14 @@ SCENES: dict[str, tuple[dict, Callable[[Scene], object]]] = {
     "flash first-and-last": ({}, lambda s: [s.write([0]), s.write([FRAMES - 1])]),
     "flash small": (FULL | {"height": 720}, lambda s: s.write(s.moment(3), size=0.02)),
     "flash faint": (FULL, lambda s: s.write(s.moment(8), opacity=0.4)),
+    "flash beside-clock": (FULL, lambda s: [s.write(at=(0.05, 0.5), words=_clock), s.write([40], at=(0.3, 0.56))]),
     "flash short-word": (FULL, lambda s: s.write(s.moment(2), script=1)),
     "person full-frame": ({}, lambda s: s.person(s.moment(3))),
     "person inset": (FULL, partial(Scene.person, height=0.33)),
     "person small-inset": (FULL, partial(Scene.person, height=0.16)),
     "person head-only": (FULL, partial(Scene.person, height=0.2, close=True)),
     "person brief-inset": (FULL, lambda s: s.person(s.moment(3), height=0.28)),
+    "person sliding-inset": (FULL, lambda s: s.slide(range(30, 42), 0.3)),
     "outside one-frame": ({}, lambda s: s.paste(s.moment(1), s.outside())),
     "outside five-frames": (FULL, lambda s: s.paste(s.moment(5), s.outside())),
     "outside faded-in": ({}, lambda s: s.paste(range(26, FRAMES), s.outside(), opacity=_fade)),

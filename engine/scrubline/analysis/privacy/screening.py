@@ -74,6 +74,14 @@ class Cut:
         height, width = crop(np.empty((*self.size[::-1], 0), np.uint8), self.box).shape[:2]
         return width, height
 
+    def shows(self, box: Box) -> bool:
+        """Whether any of a box is in the view, or next to it."""
+        if self.view is None:
+            return True
+        rows, columns = self.view.shape
+        x0, y0, x1, y1 = (int(edge * side) for edge, side in zip(box, (columns, rows) * 2, strict=True))
+        return bool(self.view[max(0, y0 - 1) : y1 + 2, max(0, x0 - 1) : x1 + 2].any())
+
     def shots(self) -> Iterator[Shot]:
         """Every frame, with its times cut to the range, which they tile."""
         start_us, end_us = self.range

@@ -16,7 +16,7 @@ CLOSELY_EVERY_US = 8 * SECOND
 _HOLD_US = 2 * SECOND
 """Longer than the time between looks, so that a mask is up before what it covers, and outlasts one miss."""
 _MEMORY_US = 10 * SECOND
-_SMALL = {Found.TEXT: 0.035, Found.PERSON: 0.4, Found.INSET: 0}
+SMALL = {Found.TEXT: 0.035, Found.PERSON: 0.4, Found.INSET: 0}
 """What is less tall than this may show only on a close look, so its mask must last until the next."""
 
 
@@ -62,7 +62,7 @@ def masks(looks: Sequence[Look], within: Range) -> list[Mask]:
 
 def _held(mask: Mask, within: Range) -> Mask:
     start, end = mask.range
-    is_small = mask.box[3] - mask.box[1] < _SMALL[mask.found]
+    is_small = mask.box[3] - mask.box[1] < SMALL[mask.found]
     hold = _MEMORY_US if is_small else min(_MEMORY_US, max(_HOLD_US, end - start - _HOLD_US))
     return Mask(mask.found, (max(within[0], start - hold), min(within[1], end + hold)), mask.box)
 
