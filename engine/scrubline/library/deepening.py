@@ -30,6 +30,7 @@ from scrubline.library.core import AnyPath, CaseRef, LibraryCore
 from scrubline.library.timeline import Timeline
 from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.models.profiles import installed
+from scrubline.models.runtime import may_have_cuda
 from scrubline.store.cases import Edit
 
 TRIAL_FRAMES = 200
@@ -55,6 +56,8 @@ class Deepened:
 class Deepening(LibraryCore):
     def deepens_by_default(self, case: CaseRef) -> bool:
         """Whether the full pass should follow the fast one: its packs are installed, and there is a capable GPU."""
+        if not may_have_cuda():
+            return False
         with suppress(ModelError), closing(Worker()) as worker:
             self._means(self.timeline(case))
             return worker.run(capable, ignore_progress, None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import time
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,16 +18,41 @@ def cores() -> int:
     return min(allowed, psutil.cpu_count(logical=False) or allowed)
 
 
+class SpareCores:
+    """How many cores other processes have lately left alone."""
+
+    _LEAST_SECONDS = 0.08  # The system counts idle time in ticks of 10 to 16 ms.
+
+    def __init__(self) -> None:
+        self._count, self._since, self._spared = cores(), time.monotonic(), self._spare_seconds()
+
+    def count(self) -> int:
+        if (now := time.monotonic()) - self._since >= self._LEAST_SECONDS:
+            spared = self._spare_seconds()
+            self._count = max(1, round((spared - self._spared) / (now - self._since)))
+            self._since, self._spared = now, spared
+        return self._count
+
+    @staticmethod
+    def _spare_seconds() -> float:
+        return float(psutil.cpu_times().idle) + time.process_time()
+
+
 def give_way() -> None:
     """Lower this process's priority, so that playing and searching stay quick beside it."""
     process = psutil.Process()
     process.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", max(10, process.nice())))
 
 
+def may_have_cuda() -> bool:
+    """Known at once, and without loading anything."""
+    return bool(shutil.which("nvidia-smi") and find_spec("torch"))
+
+
 @cache
 def has_cuda() -> bool:
     """Importing torch takes seconds and half a gigabyte, so it is asked only where NVIDIA's driver is installed."""
-    if not (shutil.which("nvidia-smi") and find_spec("torch")):
+    if not may_have_cuda():
         return False
     import torch
 
