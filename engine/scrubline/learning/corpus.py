@@ -11,6 +11,7 @@ from scrubline.domain.plan import Mention, Plan, parse_plan, plain_words
 from scrubline.domain.procedure import find_procedure
 from scrubline.domain.spans import Entry
 from scrubline.formats.procedure_pack import read_table, shipped_packs
+from scrubline.search.guessing import training_rows
 from scrubline_resources import ROOT
 
 
@@ -32,7 +33,7 @@ class Turn:
 
 @cache
 def read_turns() -> list[Turn]:
-    rows = [row for path in sorted(ROOT.glob("training/conversations/*.txt")) for row in read_table(path)]
+    rows = training_rows()
     return [Turn(plain_words(procedure), plain_words(turn), parse_plan(plan)) for procedure, turn, plan in rows]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import threading
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from scrubline.domain.plan import Edit, Plan, Relation, Selector, parse_plan, plain_words
@@ -16,6 +16,7 @@ from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.models.planner import NO_REVISION, LanguageModel, plan_prompt, revision_prompt
 from scrubline.models.runtime import give_way
 from scrubline.models.text import TextEncoder
+from scrubline.search.guessing import guess
 from scrubline.search.tidying import is_cued, tidied
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def _give_way(report: Report) -> None:
 
 
 def _write(report: Report, pack: ModelPack, prompt: str, rules: str) -> str:
-    return _language_model(pack).write(prompt, rules)
+    return _language_model(pack).write(prompt, rules, partial(guess, prompt))
 
 
 def _embed(report: Report, pack: ModelPack, texts: Sequence[str]) -> Vectors:
