@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 from functools import cache, lru_cache
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import snowballstemmer
@@ -39,14 +41,15 @@ class Lexicon:
     def __init__(self) -> None:
         self._stop_words = {word for row in read_table(ROOT / "stop-words.txt") for word in row}
         self._groups: dict[tuple[str, ...], set[int]] = {}
-        self._spellings = set(self._stop_words)
+        spellings = set(self._stop_words)
         self._formal: list[str] = []
         for group, phrases in enumerate(read_table(ROOT / "lexicon.txt")):
             self._formal.append(phrases[0])
             for words in map(_split, phrases):
-                self._spellings.update(words)
+                spellings.update(words)
                 self._groups.setdefault(tuple(map(_stem, words)), set()).add(group)
-        self._stems = set(map(_stem, self._spellings))
+        self._stems = set(map(_stem, spellings))
+        self._by_initial = {initial: list(own) for initial, own in groupby(sorted(spellings), itemgetter(0))}
 
     def read(self, text: str) -> list[Word]:
         """The words that carry meaning."""
@@ -82,7 +85,8 @@ class Lexicon:
         mended = []
         for word in _split(text):
             if len(word) >= 5 and word not in spellings and _stem(word) not in self._stems:
-                choices = [known for known in sorted({*spellings, *self._spellings}) if known[0] == word[0]]
+                own = (known for known in spellings if known[0] == word[0])
+                choices = sorted([*self._by_initial.get(word[0], ()), *own])
                 found = process.extractOne(word, choices, scorer=OSA.distance, score_cutoff=1 + (len(word) >= 9))
                 word = found[0] if found else word
             mended.append(word)

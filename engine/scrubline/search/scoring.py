@@ -80,12 +80,13 @@ class Scorer:
         return fit
 
     def _fit(self, mention: Mention) -> Fit:
-        by_term = self._explained(mention.words)
+        lexicon, mended = shipped_lexicon(), self._wordings.mend(mention.words)
+        by_term = self._explained(mended)
         by_pattern = by_term[self._terms_of_pattern].max(1)
-        is_term = np.array([bool(word.groups) for word in shipped_lexicon().read(self._wordings.mend(mention.words))])
+        is_term = np.array([bool(word.groups) for word in lexicon.read(mended)])
         total = np.maximum(by_term.max(0), np.where(is_term, UNKNOWN_TERM, UNKNOWN_WORD)).sum() or 1
         wording = by_pattern.sum(1) / total
-        formal = shipped_lexicon().formally(self._wordings.mend(mention.words))
+        formal = lexicon.formally(mended)
         texts = [mention.words, formal or mention.words, Entry.parse(mention.imagined).text or mention.words]
         said, reworded, imagined = self._embed(texts) @ self._vectors.T
         similarity = np.maximum(
@@ -102,12 +103,12 @@ class Scorer:
                 composed = np.maximum(composed, named[np.maximum(named, composed).sum(1).argmax()])
         ceiling = scores.max() + WORDING_WEIGHT * max(0, composed.sum() / total - wording.max())
 
-        beside = self._explained(mention.nearby) > NAMED
+        beside = self._explained(self._wordings.mend(mention.nearby)) > NAMED
         nearby = beside[self._terms_of_pattern].max(1).sum(1) / max(1, beside.any(0).sum())
         return Fit(scores, wording, NEARBY_WEIGHT * nearby, by_pattern > TOUCHED, float(ceiling))
 
-    def _explained(self, words: str) -> Scores:
-        return self._wordings.explained(self._wordings.mend(words)) * self._weights
+    def _explained(self, mended: str) -> Scores:
+        return self._wordings.explained(mended) * self._weights
 
     def _phrases(self, term: Entry) -> list[str]:
         pack = self._procedure
