@@ -64,6 +64,7 @@ class LanguageModel:
 
     def write(self, prompt: str, grammar: str, guess: Guess = lambda written: "") -> str:
         """The texts in the prompt must be `plain_words`, because llama.cpp obeys control tokens wherever they stand."""
+        self._spare.resume()
         if self._tuned:
             with self._grammar(grammar) as sampler:
                 return self._complete(self._tokens(prompt), sampler, guess)

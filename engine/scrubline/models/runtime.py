@@ -33,6 +33,11 @@ class SpareCores:
             self._since, self._spared = now, spared
         return self._count
 
+    def resume(self) -> None:
+        """What went on in a short pause was probably the caller's own work, which is over."""
+        if time.monotonic() - self._since < 1:
+            self._since, self._spared = time.monotonic(), self._spare_seconds()
+
     @staticmethod
     def _spare_seconds() -> float:
         return float(psutil.cpu_times().idle) + time.process_time()
