@@ -153,7 +153,7 @@ def _fit_instruments(blank: ActionHeads, features: Features, frames: Sequence[Fr
     placed = inside | (covered == 0) & ((known & ~there) | covered.any(1))[:, None] & inside.any((0, 1))
     kinds = np.column_stack([there, ~there.any(1)])
     chances = (kinds / kinds.sum(0).clip(1)).sum(1) + 3 / len(kinds)  # Rare instruments, and none, come more often.
-    boxed, floats = inside.any(), partial(tensor, dtype=torch.float32)
+    shares, boxed, floats = chances.cumsum().tolist(), inside.any(), partial(tensor, dtype=torch.float32)
 
     head = torch.nn.Linear(len(mean), len(names)).to(device())
     for parameter in head.parameters():
@@ -161,8 +161,8 @@ def _fit_instruments(blank: ActionHeads, features: Features, frames: Sequence[Fr
     start, centre, scale = floats(blank.instrument), floats(mean), floats(deviation)
 
     def loss_at(step: int, rng: random.Random) -> Tensor:
-        rows = rng.choices(range(len(frames)), chances.tolist(), k=32)
-        regions = floats(features.regions[rows]) / REGION_SCALE
+        rows = rng.choices(range(len(frames)), cum_weights=shares, k=32)
+        regions = floats(features.regions[rows]).div_(REGION_SCALE)
         with precision(fast=False):
             weights = head.weight.T / scale[:, None]
             heat = regions @ (start[:-1] + weights) + start[-1] + head.bias - centre @ weights

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from scrubline.domain.errors import LibraryError
 from scrubline.domain.material import Example, Material
-from scrubline.domain.spans import Track
-from scrubline.domain.teaching import Assignment, Lesson
+from scrubline.domain.spans import Track, fold
+from scrubline.domain.teaching import LEAST_CASES, Assignment, LabelledCase, Lesson
 from scrubline.domain.video_language import Outcome
 from scrubline.jobs.progress import Report
 from scrubline.learning.phase_table import PhaseEvaluation
@@ -27,6 +29,20 @@ class PhaseTrial:
     """Each surgeon's cases are left out together."""
     curve: bool = False
     """Also teach on fewer and fewer of the cases."""
+
+    def group_of(self, own: LabelledCase) -> str:
+        return fold(own.case.surgeon) if self.by_surgeon else own.case.id
+
+    def groups(self, cases: Sequence[LabelledCase]) -> dict[str, list[LabelledCase]]:
+        """The fair tests, in the groups that are left out together."""
+        groups = defaultdict(list)
+        for own in cases:
+            if own.is_fair_test(self.track):
+                groups[self.group_of(own)].append(own)
+        if len(groups) < LEAST_CASES:
+            who = "surgeons" if self.by_surgeon else "cases"
+            raise LibraryError(f"this needs labelled {self.track} from {LEAST_CASES} or more {who}")
+        return groups
 
 
 @dataclass(frozen=True)
@@ -56,7 +72,7 @@ def evaluate_phases(report: Report, assignment: Assignment, trial: PhaseTrial) -
     _use_half_the_cores()
     from scrubline.learning import phase_eval
 
-    return phase_eval.evaluate(report, assignment, trial.track, trial.kinds, trial.by_surgeon, trial.curve)
+    return phase_eval.evaluate(report, assignment, trial)
 
 
 def train_twin_encoder(

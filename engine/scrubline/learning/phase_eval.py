@@ -9,42 +9,28 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scrubline.domain.errors import LibraryError
 from scrubline.domain.intervals import SECOND
-from scrubline.domain.spans import Track, fold, spans_of
-from scrubline.domain.teaching import LEAST_CASES, Assignment, LabelledCase
+from scrubline.domain.spans import spans_of
+from scrubline.domain.teaching import Assignment, LabelledCase
 from scrubline.jobs.progress import Meter, Report, ignore_progress
 from scrubline.learning.course import Course
 from scrubline.learning.examples import UNKNOWN, by_elapsed_time, folds
+from scrubline.learning.jobs import PhaseTrial
 from scrubline.learning.labels import label_grid, predicted_grid, vocabulary
 from scrubline.learning.phase_metrics import Pair, strict
 from scrubline.learning.phase_table import PhaseEvaluation
 from scrubline.learning.segmenting import Segmenting
 from scrubline.models.heads import Heads
-from scrubline.models.segmenter import Kind
 
 OUTER_FOLDS = 10
 CURVE = (0.01, 0.1, 0.5, 0.9)
 """The shares of the training cases in table 4 of "Watch and Learn"."""
 
 
-def evaluate(
-    report: Report, assignment: Assignment, track: Track, kinds: Sequence[Kind], by_surgeon: bool, curve: bool
-) -> PhaseEvaluation:
-    course = Course(assignment, report)
+def evaluate(report: Report, assignment: Assignment, trial: PhaseTrial) -> PhaseEvaluation:
+    course, track = Course(assignment, report), trial.track
     cases = [own for own in course.cases if spans_of(own.layers, track)]
-
-    def group_of(own: LabelledCase) -> str:
-        return fold(own.case.surgeon) if by_surgeon else own.case.id
-
-    groups: dict[str, list[LabelledCase]] = defaultdict(list)
-    for own in cases:
-        if own.is_fair_test(track):
-            groups[group_of(own)].append(own)
-    if len(groups) < LEAST_CASES:
-        raise LibraryError(
-            f"this needs labelled {track} from {LEAST_CASES} or more {'surgeons' if by_surgeon else 'cases'}"
-        )
+    groups = trial.groups(cases)
     labels = [label for label in vocabulary(cases, track) if label]
 
     def pair(own: LabelledCase, heads: Heads) -> Pair:
@@ -59,7 +45,7 @@ def evaluate(
     def taught(training: Sequence[LabelledCase]) -> Heads:
         recogniser = course.recogniser(training)
         segmenting = Segmenting(course, training, recogniser, ignore_progress)
-        chosen = segmenting.learn(track, time.monotonic() + assignment.seconds, kinds)
+        chosen = segmenting.learn(track, time.monotonic() + assignment.seconds, trial.kinds)
         return Heads("", [], recogniser, {track: chosen.segmenter})
 
     names: list[str] = []
@@ -71,14 +57,14 @@ def evaluate(
     meter = Meter(report, "Teaching and testing", len(outer))
     for done, keys in enumerate(outer, 1):
         tests = [own for key in keys for own in groups[key]]
-        training = [own for own in cases if group_of(own) not in keys]
+        training = [own for own in cases if trial.group_of(own) not in keys]
         heads = taught(training)
         recipes[str(heads.segmenters[track].scorer.recipe)] += 1
         found = [pair(own, heads) for own in tests]
         grids = [label_grid(own, track, labels, course.times_us(own)) for own in training]
         guesses += [(truth, by_elapsed_time(grids, len(truth))) for truth, _ in found]
         names, videos = names + [own.case.name for own in tests], videos + found
-        if curve:
+        if trial.curve:
             if course.base and track in course.base.segmenters:
                 amounts["0 % (as shipped)"] += [pair(own, course.base) for own in tests]
             random.Random(done).shuffle(training)

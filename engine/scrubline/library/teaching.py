@@ -91,8 +91,10 @@ class Teaching(Procedures):
         self, procedure: str, trial: jobs.PhaseTrial, report: Report = ignore_progress, *, seconds: float = 0
     ) -> PhaseEvaluation:
         """Teach on some labelled cases and test on the others, in turn. Nothing is adopted."""
+        assignment = self._assignment(procedure, seconds)
+        trial.groups(assignment.cases)  # Too few are refused before any video is read.
         with closing(Worker()) as worker:
-            return worker.run(jobs.evaluate_phases, report, None, self._assignment(procedure, seconds), trial)
+            return worker.run(jobs.evaluate_phases, report, None, assignment, trial)
 
     def _assignment(self, procedure: str, seconds: float) -> Assignment:
         pack, cases = self.procedure(procedure), self.labelled_cases(procedure)
