@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,8 +9,20 @@ from scrubline.library import Library
 from scrubline.models.packs import STANDARD, open_pack
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every worker compiles the engine anew.
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Importing torch and transformers makes a million lasting objects, which every collection would go through."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def lacking(reason):

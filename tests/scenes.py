@@ -1,5 +1,7 @@
 """Videos of a few drawn scenes that look nothing like one another."""
 
+from fractions import Fraction
+
 import cv2
 import numpy as np
 
@@ -20,4 +22,4 @@ def scene(name):
 
 def write_scenes(path, *names):
     """Each scene lasts six seconds."""
-    return write_video(path, 6 * len(names), rate=1, pictures=[scene(name) for name in names for _ in range(6)])
+    return write_video(path, rate=Fraction(1, 6), pictures=[scene(name) for name in names])

@@ -197,12 +197,18 @@ def test_teach_from_labels_to_a_pack_and_back(user, library, tmp_path, qtbot):
 
 
 @pytest.mark.usefixtures("models")
-def test_guesses_are_stored_only_once_accepted(user, library, tmp_path):
+def test_guesses_are_stored_only_once_accepted(user, library, tmp_path, monkeypatch):
     looks = {"disc": "a yellow disc on blue", "word": "the word exit in red letters"}
     library.save_procedure(Procedure("shapes", phases=dict.fromkeys(looks, ()), descriptions=looks))
     case, bar = open_scenes(user, tmp_path, "bare", list(looks), labelled=False), user.window.guess_bar
+    before, guesses, guess_phases = library.timeline(case).layers, [], library.guess_phases
+    monkeypatch.setattr(library, "guess_phases", lambda *given: guesses.extend(guess_phases(*given)) or guesses[:])
     user.click(bar.guess)
     first, second = user.wait(user.state.open_guesses, 120)
+    assert {span.entry.label for span in guesses} <= set(looks)
+    assert {(span.origin.kind, span.confidence) for span in guesses} == {(OriginKind.MODEL, None)}
+    assert (guesses[0].start_us, guesses[-1].end_us) == (0, case.duration_us)
+    assert library.timeline(case).layers == before
     assert [row.title for row in user.window.timeline.tracks.rows] == ["Rough guess", "Phases"]
     assert library.timeline(case).spans(Track.PHASES) == []
     user.press("Y")

@@ -39,7 +39,8 @@ def test_a_stopped_run_resumes_to_the_same_weights_and_no_other_run_resumes_it(t
 
 
 @pytest.mark.parametrize(("recipe", "role"), [(train_planner, "planner"), (train_text_encoder, "text")])
-def test_a_recipe_trains_an_adapter_like_the_shipped_one(models, tmp_path, recipe, role):
+def test_a_recipe_trains_an_adapter_like_the_shipped_one(models, tmp_path, recipe, role, monkeypatch):
+    monkeypatch.setattr("scrubline.learning.planner.BATCH", 2)
     recipe(tmp_path, ignore_progress, steps=1)
     trained = load_file(tmp_path / ADAPTER)
     shipped = load_file(next(one for one in models if one == role).shipped / ADAPTER)

@@ -54,7 +54,8 @@ def test_a_partly_labelled_case_teaches_but_never_tests():
 
 
 @pytest.mark.parametrize("kind", [kind for kind in Kind if kind != Kind.PROBE])
-def test_a_network_learns_and_gives_the_same_from_its_file(kind, tmp_path):
+def test_a_network_learns_and_gives_the_same_from_its_file(kind, tmp_path, monkeypatch):
+    monkeypatch.setattr("scrubline.models.temporal.asformer.LAYERS", 4)  # Wider windows outgrow these recordings.
     recipe, examples, unseen = Recipe(kind, (View.MOVEMENT,)), [example(seed, 2) for seed in range(12)], example(99, 2)
     scorer = Scorer(recipe, {View.MOVEMENT: fit_network(recipe, View.MOVEMENT, examples, 3, 60)}, 1)
     segmenter = replace(select(PROBLEM, examples[:2], 0, ignore_progress).segmenter, scorer=scorer)

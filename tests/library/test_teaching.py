@@ -2,6 +2,7 @@ import json
 import shutil
 import zipfile
 from dataclasses import replace
+from fractions import Fraction
 
 import cv2
 import pytest
@@ -13,7 +14,7 @@ from scrubline.domain.intervals import SECOND, overlap
 from scrubline.domain.spans import OriginKind, Track
 from scrubline.library import Library
 from tests.cases import CHOLE, labels, write_case
-from tests.videos import write_video
+from tests.videos import write_thinned, write_video
 
 KNOT = "robotic knot tying"
 TAUGHT, NEW = ("knot-c002", "knot-c003", "knot-c004"), "knot-c005"
@@ -21,12 +22,16 @@ TAUGHT, NEW = ("knot-c002", "knot-c003", "knot-c004"), "knot-c005"
 
 @pytest.fixture(scope="module")
 def taught(shared, models, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("taught")
+    folder, files = tmp_path_factory.mktemp("taught"), tmp_path_factory.mktemp("knots")
+    for name in (*TAUGHT, NEW):
+        write_thinned(shared / "knot-tying" / f"{name}.avi", files / f"{name}.mp4", 1)
+        fields = json.loads((shared / "knot-tying" / f"{name}.json").read_text())
+        write_case(files / f"{name}.json", **fields | {"video": f"{name}.mp4"})
     with Library(folder) as library:
-        library.import_files([shared / "knot-tying" / f"{name}.json" for name in TAUGHT])
+        library.import_files([files / f"{name}.json" for name in TAUGHT])
         library.set_details(TAUGHT, surgeon="Surname", date="2020-01-02")
         lesson = library.teach(KNOT, seconds=0)
-        library.add_videos([shared / "knot-tying" / f"{NEW}.avi"], procedure=KNOT)
+        library.add_videos([files / f"{NEW}.mp4"], procedure=KNOT)
         library.analyse(NEW)
     return folder, lesson
 
@@ -56,13 +61,14 @@ def test_three_cases_teach_a_new_procedure_at_a_rate_to_suit(taught, knots, shar
     assert all(span.origin.kind == OriginKind.MODEL and 0 < span.confidence <= 1 for span in guesses)
 
 
-def test_other_footage_is_not_given_the_taught_phases(knots, shared):
-    knots.add_videos([shared / "motion" / "clip-1.mp4"], "other", KNOT)
+def test_other_footage_is_not_given_the_taught_phases(knots, shared, tmp_path):
+    other = write_thinned(shared / "motion" / "clip-1.mp4", tmp_path / "other.mp4", Fraction(1, 4))
+    knots.add_videos([other], "other", KNOT)
     case = knots.analyse("other")
     assert (case.analysis, case.suggested_procedure) == (Analysis.NOT_RECOGNISED, CHOLE)
 
 
-def test_teaching_again_changes_nothing_and_going_back_forgets(knots, capsys):
+def test_teaching_again_changes_nothing_and_going_back_forgets(knots, capsys, tmp_path):
     model, folder = knots.procedure(KNOT).heads, str(knots.folder)
     knots.close()
     assert main(["--library", folder, "teach", KNOT, "--minutes", "0"], None) == 0
@@ -72,10 +78,11 @@ def test_teaching_again_changes_nothing_and_going_back_forgets(knots, capsys):
     assert model.exists()
     assert main(["--library", folder, "procedures", "back", KNOT], None) == 0
     with Library(folder) as library:
-        assert library.analyse(NEW).analysis == Analysis.NO_MODEL
+        brief = write_thinned(library.case(NEW).parts[0].path, tmp_path / "brief.mp4", Fraction(1, 12))
+        assert library.analyse(library.add_videos([brief], procedure=KNOT)[0].case).analysis == Analysis.NO_MODEL
 
 
-def test_a_pack_travels_with_nothing_about_its_cases(knots, library, shared, tmp_path):
+def test_a_pack_travels_with_nothing_about_its_cases(knots, library, tmp_path):
     knots.export_procedure(KNOT, pack := tmp_path / "knots.scrubline-pack")
     with zipfile.ZipFile(pack) as archive:
         contents = b"".join(map(archive.read, archive.namelist()))
@@ -84,7 +91,7 @@ def test_a_pack_travels_with_nothing_about_its_cases(knots, library, shared, tmp
 
     library.import_procedure(pack)
     shutil.copytree(knots.folder / "cache", library.folder / "cache")
-    library.add_videos([shared / "knot-tying" / f"{NEW}.avi"], procedure=KNOT)
+    library.add_videos([knots.case(NEW).parts[0].path], procedure=KNOT)
     assert library.timeline(library.analyse(NEW)).spans(Track.PHASES) == knots.timeline(NEW).spans(Track.PHASES)
 
 
@@ -122,28 +129,17 @@ def test_eval_phases_gives_the_measures_and_a_learning_curve(knots, capsys):
     assert main(["--library", str(knots.folder), "eval", "phases", KNOT, "--by-surgeon"], None) == 1
 
 
-def test_a_guess_from_descriptions_is_offered_but_never_stored(knots):
-    phases = {"hold the thread": (), "pull the knot tight": ()}
-    knots.save_procedure(replace(knots.procedure(KNOT), phases=phases))
-    before = knots.timeline(NEW).layers
-    guesses = knots.guess_phases(NEW)
-    assert {span.entry.label for span in guesses} <= set(phases)
-    assert {(span.origin.kind, span.confidence) for span in guesses} == {(OriginKind.MODEL, None)}
-    assert (guesses[0].start_us, guesses[-1].end_us) == (0, knots.case(NEW).duration_us)
-    assert knots.timeline(NEW).layers == before
-
-
 def test_steps_and_actions_are_learned_from_spans_in_any_spelling(library, models, shared, tmp_path):
     """Each case is real frames with a hook, then a clipper or the other way round, so elapsed time says nothing."""
     rows = [json.loads(line) for line in (shared / "tool-boxes" / "boxes.jsonl").read_text().splitlines()]
     for number, tools in enumerate([("hook", "clipper"), ("clipper", "hook")] * 2):
-        images = [[row["image"] for row in rows if tool in str(row["tools"])][number::12][:10] for tool in tools]
+        images = [[row["image"] for row in rows if tool in str(row["tools"])][number::12][:5] for tool in tools]
         pictures = [
             cv2.resize(cv2.imread(str(shared / "tool-boxes" / name), cv2.IMREAD_COLOR_RGB), (320, 180))
             for own in images
             for name in own
         ]
-        write_video(tmp_path / f"{number}.mp4", 20, rate=1, ticks=range(0, 40, 2), size=(320, 180), pictures=pictures)
+        write_video(tmp_path / f"{number}.mp4", rate=Fraction(1, 4), size=(320, 180), pictures=pictures)
         spell = str.upper if number == 1 else str
         times = [(0, 20), (20, 40)]
         fields = {
