@@ -200,6 +200,10 @@ def test_bad_input_is_refused_by_name_and_changes_nothing(library, query, tmp_pa
     file.write_text(json.dumps({"judgements": [{"query_id": "x", "moment": None, "relevance": "relevant"}]}))
     with pytest.raises(FormatError, match="another library"):
         library.import_results(file)
+    judgement = {"query_id": query.id, "moment": None, "relevance": "relevant", "author": FIRST}
+    file.write_text(json.dumps({"judgements": [judgement | {"at": "2026-01-02 10:00:00+00:00"}]}))
+    with pytest.raises(FormatError, match="a time that Scrubline did not write"):
+        library.import_results(file)
     assert (len(library.query_sets()), library.items("set")) == (1, [])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ from scrubline.jobs.writing import write_whole
 ASSIGNMENT, RESULTS = ".scrubline-assignment", ".scrubline-results"
 _KIND = Kind("an assignment", ASSIGNMENT, 200 * 10**9, 100_000)
 _MANIFEST = "assignment.json"
+_TIME = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+\+00:00")
 
 
 class Assignment(BaseModel, defer_build=True):
@@ -80,7 +82,7 @@ def _check_times(path: Path, records: Sequence[QuerySet | Query | Judgement]) ->
     """Records are put in order by their times as text, which works only in one spelling."""
     for record in records:
         try:
-            usable = not record.at or (datetime.fromisoformat(record.at).year < 9999 and record.at.endswith("+00:00"))
+            usable = not record.at or (_TIME.fullmatch(record.at) and datetime.fromisoformat(record.at).year < 9999)
         except ValueError:
             usable = False
         if not usable:
