@@ -60,8 +60,7 @@ def take(out, dense):
         window.show()
         user = User(Waiter(), window)
         user.activate()
-        hits = user.ask("clipping the cystic duct").answer.hits
-        window.state.go_to_hit(hits[0], hits)
+        user.ask("clipping the cystic duct")
         save(window, out / ("window-2x.png" if dense else "window.png"))
         if not dense:
             theme.apply(app, light=True)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow
 from scrubline_desktop import launcher
 from tests.waiting import Waiter, every_millisecond, rest, until
 
-MOVES, PRESSES, PACE_SECONDS = 40, 20, 0.5
+MOVES, PRESSES, PACE_SECONDS = 40, 20, 0.7
 SHORT_US = 100_000_000
 """The analysis of a case up to this long is followed to its end."""
 seconds = defaultdict(list)
@@ -84,11 +84,18 @@ def work_during_analysis(user, window):
     from scrubline_desktop.browsing.case_table import Column
 
     state, analyses, case = window.state, window.analyses, window.state.case
+
+    def has_begun():
+        progress = analyses.status(case).progress
+        return not analyses.is_active(case) or (progress and progress.fraction)
+
     with stalls():
         analyses.start(case)
+        until(has_begun, timeout=180_000)
+        assert analyses.is_active(case), analyses.status(case)
         state.seek(0)
         user.press("Space")
-        until(lambda: (progress := analyses.status(case).progress) and progress.fraction)
+        rest(2)
         user.press("Space")
     with stalls():
         before = state.timeline
@@ -155,8 +162,8 @@ def begin(launched, what):
         traceback.print_exc()
         QApplication.exit(1)
     else:
-        print(json.dumps(seconds))
         window.close()
+    print(json.dumps(seconds))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from scrubline.domain.dates import parse_date
 from scrubline.domain.intervals import clocks
 from scrubline.domain.spans import fold
 from scrubline.library.intake import LONGEST_NAME
-from scrubline_desktop.widgets.basics import DOT, Line, Text, restyle
+from scrubline_desktop.widgets.basics import DOT, Item, Line, Text, restyle
 from scrubline_desktop.widgets.controls import OpenChoice, labelled
 from scrubline_desktop.widgets.dialogs import CANCEL, Choice, Dialog
 
@@ -84,7 +84,7 @@ def ask_collection(
     title = QLineEdit(clip.title[:LONGEST_NAME], maxLength=LONGEST_NAME, placeholderText="Optional")
     about = Line(DOT.join((clocks(clip.start_us, clip.end_us), case.name)), "muted")
     label = "Collection: choose one, or type a new name" if collections else "Collection"
-    body = [about, labelled(label, choice), labelled("Title of the clip", title)]
+    body: list[Item] = [about, labelled(label, choice), labelled("Title of the clip", title)]
     confirm = Choice("Add", lambda: add(choice.currentText(), title.text()), "primary")
     dialog = Dialog(parent, "Add to a collection", body, CANCEL, confirm)
     choice.editTextChanged.connect(lambda text: dialog.buttons["Add"].setEnabled(bool(text.strip())))

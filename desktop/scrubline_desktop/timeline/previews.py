@@ -20,8 +20,8 @@ _HEIGHT = 144
 _AHEAD = 128
 """How many are read ahead, evenly through the case."""
 _MOST_HOVERED = 200
-_FIRST_MS, _REST_MS = 1000, 60
-"""Reading ahead waits for the first picture, and then leaves room for play."""
+_FIRST_MS, _JUMP_MS, _REST_MS = 1000, 400, 60
+"""Reading ahead waits for the first picture and for any that the user is after, and leaves room for play."""
 
 
 class Previews(QObject):
@@ -42,6 +42,7 @@ class Previews(QObject):
         self._rest = QTimer(self, singleShot=True)
         self._rest.timeout.connect(self._read)
         self._state.case_changed.connect(self._open)
+        self._state.jumped.connect(self._give_way)
         self._open()
 
     def near(self, time_us: int, within_us: int) -> tuple[QImage | None, bool]:
@@ -57,8 +58,12 @@ class Previews(QObject):
         exact = nearest is not None and distance(nearest) <= within_us
         self._wanted = None if exact else (time_us, within_us)
         if not exact:
+            self._give_way()
             self._read()
         return nearest.image if nearest else None, exact
+
+    def _give_way(self) -> None:
+        self._rest.start(max(_JUMP_MS, self._rest.remainingTime()))
 
     def _open(self) -> None:
         case = self._state.case

@@ -162,7 +162,9 @@ class CaptionsPane(QFrame):
         self.correct = command_button(actions[NarrationCommand.CORRECTIONS], "Correct a misheard word…", "link")
         self._empty = empty_state("captions", "Nothing to read yet", why, self.transcribe)
         filters = frame(row(*self.filters.values(), spacing=2, margins=(3, 3, 3, 3)), "segments")
-        self.setLayout(column(row(filters, margins=(14, 12, 14, 0)), self.lines, self._empty, self.correct))
+        self.setLayout(
+            column(row(filters, margins=(14, 12, 14, 0)), self.lines, self._empty, self.correct, margins=(0, 0, 0, 6))
+        )
         self.setFocusProxy(self.lines)
         state.timeline_changed.connect(self._read)
 

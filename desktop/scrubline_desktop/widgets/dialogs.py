@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, QStandardPaths, Qt
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QListView, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QHeaderView,
+    QLineEdit,
+    QListView,
+    QToolButton,
+    QTreeView,
+    QWidget,
+)
 
 from scrubline_desktop import theme
 from scrubline_desktop.widgets.basics import Item, Text, button, column, row
@@ -107,4 +117,8 @@ def _file_dialog(parent: QWidget, title: str, kinds: str) -> QFileDialog:
             tool.hide()
     if places := dialog.findChild(QListView, "sidebar"):
         places.setMinimumWidth(150)
+    if files := dialog.findChild(QTreeView):
+        files.header().setStretchLastSection(False)
+        files.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        files.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
     return dialog
