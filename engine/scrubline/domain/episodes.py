@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from scrubline.domain.intervals import Range
+from scrubline.domain.intervals import SECOND, Range
 from scrubline.domain.spans import Entry, OriginKind, Track
+
+FLICKER_US = 10 * SECOND
+"""A break this short does not end an episode."""
 
 
 class Episode(NamedTuple):

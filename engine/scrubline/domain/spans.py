@@ -207,9 +207,8 @@ def resolve(layers: Sequence[Layer]) -> list[Layer]:
     """Each layer cut down to where it is the authority. Of two layers of one kind, the later wins."""
     claimed: dict[Track, dict[str, RangeSet]] = {track: defaultdict(RangeSet) for track in Track}
     shown = []
-    for layer in sorted(layers, key=lambda layer: (layer.origin.kind.rank, layer.origin.moment, bool(layer.only)))[
-        ::-1
-    ]:
+    rising = sorted(layers, key=lambda layer: (layer.origin.kind.rank, layer.origin.moment, bool(layer.only)))
+    for layer in reversed(rising):
         claims = claimed[layer.track]
         covered = tuple(piece for whole in layer.covered for piece in _unclaimed(whole, layer.only, claims))
         if covered:

@@ -7,14 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from scrubline.domain.intervals import SECOND, Range, merge, overlap
+from scrubline.domain.episodes import FLICKER_US
+from scrubline.domain.intervals import Range, merge, overlap
 from scrubline.domain.plan import EXCLUSIONS, Plan, Relation, Selector
 from scrubline.domain.spans import Entry
 from scrubline.domain.twin import Twin
 
 AFTER, BEFORE = "after", "before"
-BREAK_US = 10 * SECOND
-"""A shorter pause does not make a new occurrence."""
 MOST_NEIGHBOURING_ACTIONS = 3
 MOST_CLIPS_AWAY = 10
 CONTEXT_WEIGHT = 0.7
@@ -89,7 +88,7 @@ def read_contexts(twins: Sequence[Twin]) -> list[Reading]:
         for interval in twin.intervals:
             for action in interval.actions:
                 ranges[action.entry].append((interval.start_us, interval.end_us))
-    selected = {entry: _selected(merge(own, BREAK_US)) for entry, own in ranges.items()}
+    selected = {entry: _selected(merge(own, FLICKER_US)) for entry, own in ranges.items()}
 
     def occurrences(entry: Entry, n: int, side: str = "") -> list[Piece]:
         clip = twins[n].start_us, twins[n].end_us

@@ -6,8 +6,6 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
-import numpy as np
-
 from scrubline.analysis.looks import encode_frame
 from scrubline.domain.case import Case, Part
 from scrubline.domain.errors import Cancelled, LibraryError
@@ -19,7 +17,7 @@ from scrubline.library.core import CaseRef
 from scrubline.library.organising import Organising
 from scrubline.models.packs import ModelPack, Role, open_pack
 from scrubline.search.answers import Answer
-from scrubline.search.frames import MOST_MOMENTS, Moment, distinct_moments, frame_note, moment_hit
+from scrubline.search.frames import MOST_MOMENTS, Moment, distinct_moments, frame_note, looks_of, moment_hit
 from scrubline.store.database import text_key
 from scrubline.store.text_index import GroupIndex
 
@@ -119,10 +117,5 @@ class Likeness(Organising):
 
 def _moments(case: Case, vector: Vectors, read: _Read, asked_us: int | None) -> list[Moment] | None:
     """None if the case is not analysed."""
-    times_us, likeness = [], []
-    for part, start_us in case.part_starts:
-        if not (looks := read(part)):
-            return None
-        times_us.append(start_us + looks.step_us * np.arange(len(looks.vectors), dtype=np.int64))
-        likeness.append(looks.vectors @ vector)
-    return distinct_moments(case, np.concatenate(times_us), np.concatenate(likeness), asked_us)
+    looks = looks_of(case, read)
+    return distinct_moments(case, looks[0], looks[1] @ vector, asked_us) if looks else None

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scrubline.domain.case import Case
+from scrubline.domain.case import Case, Part
 from scrubline.domain.episodes import Episode
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.spans import OriginKind
+from scrubline.formats.looks import Looks
 from scrubline.search.answers import Hit
 
 ALIKE = 0.9
@@ -31,6 +32,17 @@ class Moment(NamedTuple):
     start_us: int
     end_us: int
     likeness: float
+
+
+def looks_of(case: Case, read: Callable[[Part], Looks | None]) -> tuple[NDArray[np.int64], NDArray[np.float32]] | None:
+    """The case time and the vector of each frame that analysis has cached. None unless all its video is there."""
+    times_us, vectors = [], []
+    for part, start_us in case.part_starts:
+        if not (looks := read(part)):
+            return None
+        times_us.append(start_us + looks.step_us * np.arange(len(looks.vectors), dtype=np.int64))
+        vectors.append(looks.vectors)
+    return (np.concatenate(times_us), np.concatenate(vectors)) if vectors else None
 
 
 def distinct_moments(

@@ -9,12 +9,13 @@ from functools import cache
 from itertools import product
 
 from scrubline.domain.case import Case
+from scrubline.domain.episodes import FLICKER_US
 from scrubline.domain.intervals import SECOND
 from scrubline.domain.plan import CAUSAL, EXCLUSIONS, Link, Mention, Plan, Ref, Relation, Selector
 from scrubline.domain.spans import Entry, Track
 from scrubline.search.execution import Result, execute
 from scrubline.search.grounding import GIVE_WAY, Grounder, Grounding, Known, Reading
-from scrubline.search.relate import FLICKER_US, NEED_SEVERAL, Found, may_relate
+from scrubline.search.relate import NEED_SEVERAL, Found, may_relate
 from scrubline.store.lookup import DerivedStore
 from scrubline.store.timings import Episodes
 

@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from scrubline.domain.episodes import Episode
+from scrubline.domain.episodes import FLICKER_US, Episode
 from scrubline.domain.intervals import SECOND, Range, merge, overlap, subtract
 from scrubline.domain.plan import CAUSAL, Relation, Selector
 from scrubline.domain.procedure import Procedure
 from scrubline.domain.spans import Track
 
-FLICKER_US = 10 * SECOND
-"""A break this short does not end an episode."""
 SLIVER_US = 10 * SECOND
 """Less than this, and less than half of an episode, is only a loose boundary."""
 PROMPTING_US = 300 * SECOND

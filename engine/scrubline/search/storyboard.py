@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from scrubline.domain.annotation import Moment
 from scrubline.domain.case import Case
+from scrubline.domain.episodes import FLICKER_US
 from scrubline.domain.intervals import SECOND, Range, merge
 from scrubline.domain.passages import Passage, PassageKind
 from scrubline.domain.spans import Entry
@@ -22,7 +23,7 @@ from scrubline.domain.twin import Twin
 from scrubline.formats.looks import read_looks
 from scrubline.models.packs import ModelPack
 from scrubline.models.reranker import AROUND, FRAMES, PLACES, SLOTS, Frames
-from scrubline.search.relate import FLICKER_US
+from scrubline.search.frames import looks_of
 from scrubline.store.text_index import Vectors
 
 MOST_SHOTS = 512
@@ -72,17 +73,12 @@ class Pictures(NamedTuple):
 
 
 def read_pictures(case: Case, frames: ModelPack | None, features: Path) -> Pictures | None:
-    """What analysis has cached, thinned. None unless all of the case's video is there."""
-    times_us, vectors = [], []
-    for part, start_us in case.part_starts:
-        if not frames or not (looks := read_looks(part, frames, features)):
-            return None
-        times_us.append(start_us + looks.step_us * np.arange(len(looks.vectors), dtype=np.int64))
-        vectors.append(looks.vectors.astype(np.float16))
-    if not vectors:
+    """`looks_of` the case, thinned."""
+    if not frames or not (looks := looks_of(case, lambda part: read_looks(part, frames, features))):
         return None
-    every = math.ceil(sum(map(len, vectors)) / MOST_LOOKS)
-    return Pictures(np.concatenate(times_us)[::every], np.concatenate(vectors)[::every].copy())
+    times_us, vectors = looks
+    every = math.ceil(len(vectors) / MOST_LOOKS)
+    return Pictures(times_us[::every], vectors[::every].astype(np.float16))
 
 
 class Storyboard:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Collection
 from datetime import UTC, datetime
 
@@ -32,8 +33,10 @@ class ConversationStore:
 
 def forget_cases(database: Database, case_ids: Collection[str]) -> None:
     """Drop every exchange that is about one of these cases or quotes it."""
-    for case_id in case_ids:
-        database.query("DELETE FROM exchanges WHERE contains(scope, $1) OR contains(record, $1)", case_id)
+    if case_ids:
+        ids = "unnest(from_json(?, '[\"VARCHAR\"]')) AS ids(id)"
+        quoting = f"FROM {ids} WHERE contains(scope, id) OR contains(record, id)"
+        database.query(f"DELETE FROM exchanges WHERE EXISTS ({quoting})", json.dumps(list(case_ids)))
 
 
 def _key(case_ids: Collection[str] | None) -> str:

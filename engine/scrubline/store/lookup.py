@@ -103,8 +103,8 @@ class DerivedStore:
         return [row[0] for row in self._query(sql, json.dumps(list(keys)))] if keys else []
 
     def passages_of(self, case_ids: Collection[str]) -> list[Passage]:
-        sql = f"FROM passages WHERE {among('case_id')} ORDER BY case_id, start_us, end_us"
-        rows = self._query(sql, json.dumps(list(case_ids)))
+        sql, ids = _in_cases("FROM passages WHERE true", case_ids)
+        rows = self._query(f"{sql} ORDER BY case_id, start_us, end_us", *ids)
         return [Passage(row[0], PassageKind(row[1]), row[2], row[3], row[4], OriginKind(row[5])) for row in rows]
 
     def cases_with(self, keys: Sequence[int], most: int) -> list[str]:
@@ -145,4 +145,8 @@ class DerivedStore:
 
 def _in_cases(sql: str, case_ids: Collection[str] | None) -> tuple[str, list[str]]:
     """`sql` ends in a condition. Returns it with one more, and that one's parameters."""
-    return (sql, []) if case_ids is None else (f"{sql} AND {among('case_id')}", [json.dumps(list(case_ids))])
+    if case_ids is None:
+        return sql, []
+    if len(case_ids) == 1:  # It takes half the time.
+        return f"{sql} AND case_id = ?", list(case_ids)
+    return f"{sql} AND {among('case_id')}", [json.dumps(list(case_ids))]
