@@ -71,11 +71,19 @@ def has_bfloat16() -> bool:
     return bool(torch.cuda.is_bf16_supported(False) if has_cuda() else torch.cpu._is_avx512_bf16_supported())
 
 
+def _has_vnni() -> bool:
+    import cv2
+
+    features = (number for number in range(256) if cv2.checkHardwareSupport(number))
+    return not {"AVX512VNNI", "AVX_VNNI"}.isdisjoint(map(cv2.getHardwareFeatureName, features))
+
+
 def onnx_session(path: Path, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The player shares these cores.
-    options.add_session_config_entry("session.x64quantprecision", "1")  # Without VNNI, 8-bit sums would overflow.
+    if not _has_vnni():  # Without it 8-bit sums would overflow. With it, this setting would only slow them.
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
