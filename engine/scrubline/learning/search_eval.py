@@ -30,7 +30,7 @@ PRODUCT, PAPER, EMBEDDING = "Scrubline", "the paper's method", "embedding only"
 
 
 @dataclass(frozen=True)
-class _Clip:
+class Clip:
     place: Moment
     text: str
     twin: Twin | None = None
@@ -73,7 +73,7 @@ class SearchEvaluation:
             "last turn only": lambda turns, scope: self._product(turns[-1:], scope),
             PAPER: self._paper,
             "that, with object-only twins": partial(self._paper, actions=False),
-            EMBEDDING: lambda turns, scope: [clip.place for clip in self._nearest(" ".join(turns), scope)],
+            EMBEDDING: lambda turns, scope: [clip.place for clip in self.nearest(" ".join(turns), scope)],
         }
 
     def ranks(self, queries: Sequence[AnsweredQuery], methods: Sequence[str], report: Report) -> dict[str, list[float]]:
@@ -100,8 +100,8 @@ class SearchEvaluation:
         if not mention:
             return []
 
-        def nearest(imagined: Entry) -> list[_Clip]:
-            return self._nearest((imagined if actions else imagined._replace(action="")).text, scope, actions)
+        def nearest(imagined: Entry) -> list[Clip]:
+            return self.nearest((imagined if actions else imagined._replace(action="")).text, scope, actions)
 
         clips = nearest(Entry.parse(mention.imagined))
         for _ in range(MOST_ROUNDS):
@@ -117,21 +117,22 @@ class SearchEvaluation:
                 break
         return [clip.place for clip in clips]
 
-    def _nearest(self, text: str, scope: Scope, actions: bool = True) -> list[_Clip]:
+    def nearest(self, text: str, scope: Scope, actions: bool = True) -> list[Clip]:
+        """Clips by the similarity of their whole text."""
         own = [self._clips(case_id, actions) for case_id in scope or self._engine.cases.cases]
         clips = [clip for found, _ in own for clip in found]
         similarities = np.vstack([vectors for _, vectors in own]) @ self._engine.language.embed([text])[0]
         return [clips[row] for row in np.argsort(-similarities)[:MOST_HITS]]
 
-    def _read_clips(self, case_id: str, actions: bool) -> tuple[list[_Clip], Vectors]:
+    def _read_clips(self, case_id: str, actions: bool) -> tuple[list[Clip], Vectors]:
         store = self._engine.store
         clips = [
-            _Clip(Moment(case_id, twin.start_us, twin.end_us), twin.text() if actions else _objects(twin), twin)
+            Clip(Moment(case_id, twin.start_us, twin.end_us), twin.text() if actions else _objects(twin), twin)
             for twin in store.twins(case_id)
             if twin.text()
         ]
         passages = [passage for passage in store.passages_of([case_id]) if passage.kind != PassageKind.TWIN]
-        clips += [_Clip(Moment(case_id, passage.start_us, passage.end_us), passage.text) for passage in passages]
+        clips += [Clip(Moment(case_id, passage.start_us, passage.end_us), passage.text) for passage in passages]
         return clips, self._engine.language.embed([clip.text for clip in clips])
 
 
