@@ -114,7 +114,7 @@ class LanguageModel:
 
     def _best_allowed(self, logits: NDArray[np.float32], sampler: Any) -> int:
         """Putting every token to the grammar takes as long as the model does, so the best is tried alone first."""
-        for tokens in (logits.argmax(keepdims=True), np.arange(len(logits))):
+        for tokens in (logits.argmax(0, keepdims=True), np.arange(len(logits))):
             candidates = np.zeros(len(tokens), self._api.llama_token_data)
             candidates["id"], candidates["logit"] = tokens, logits[tokens]
             pointer = candidates.ctypes.data_as(self._api.llama_token_data_p)
