@@ -39,7 +39,7 @@ def measure(data, work):
     yield from _grow(folder, files[MIDDLE:])
     large = yield from _size(folder, LARGE, scopes)
     for scope in scopes:
-        ratio = large[scope] / middle[scope]
+        ratio = float(large[scope] / middle[scope])
         yield Row(f"Final answer {scope}, p95: {LARGE:,} cases over {MIDDLE}", f"{ratio:.2f}x", "2x", ratio <= 2)
     yield from _large(folder, work, scopes)
     yield _recall("frames", _apart(search_recall.of_looks, data, work))
@@ -90,7 +90,7 @@ def _answers(where, seconds):
     for (name, limit), own in zip(limits.items(), np.array(seconds).T, strict=False):
         median, slow = 1000 * np.percentile(own, [50, 95])
         row = Row(f"{where}: {name}; median, p95", f"{median:,.0f}, {slow:,.0f} ms")
-        yield row._replace(target=f"{limit:,} ms", met=slow <= limit) if limit else row
+        yield row._replace(target=f"{limit:,} ms", met=bool(slow <= limit)) if limit else row
 
 
 def _recall(of, found):

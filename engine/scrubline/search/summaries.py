@@ -62,5 +62,6 @@ class Summaries:
             self._labels = np.vstack([self._labels, self._embed(new) * weights[:, None]])
             self._row_of.update((label, row) for row, label in enumerate(new, len(self._row_of)))
         rows = np.zeros((len(texts), _MOST_LABELS), np.intp)
-        rows[np.arange(_MOST_LABELS) < np.array([*map(len, split)])[:, None]] = [*map(self._row_of.get, labels)]
+        filled = np.arange(_MOST_LABELS) < np.array([*map(len, split)])[:, None]
+        rows[filled] = [self._row_of[label] for label in labels]
         return rows.T
