@@ -20,7 +20,7 @@ from tests.videos import write_video
 
 SMALL, MIDDLE, LARGE = 50, 500, 5000
 BATCH = 1000
-TROUBLES = {SMALL: "dropped", MIDDLE: "lost", LARGE: "broken"}
+TROUBLES = {SMALL: "faulty", MIDDLE: "spare", LARGE: "broken"}
 """For each size's edits, so that their labels are new."""
 COLD = "the longest anastomosis"
 

@@ -1,6 +1,7 @@
 """Questions and edits, timed as a user meets them. Each function here is run in a process of its own."""
 
 import json
+import math
 import os
 import random
 import time
@@ -14,7 +15,8 @@ from tests.bench.archive import QUERIES, SETS
 
 TURNS = 50
 """About one case, and as many about the library."""
-_THINGS = ("gauze", "needle", "camera", "cable", "sponge", "marker")
+_THINGS = ("headlight", "pedal", "cable", "stool", "printer", "pager")
+"""Unlike any label, or else a hundred other cases could fill the answer."""
 
 
 def choose_queries(data, names):
@@ -110,10 +112,10 @@ def _time_turn(conversation, turn, planning):
 
 
 def _time_edits(library, trouble):
-    """A phase under a label that the library has never seen, and then a move of its end. Both are undone."""
+    """A phase under a label that the library has never seen, and then a move of its end. Endless if not found."""
     with_actions = [case for case in library.cases()[:20] if library.timeline(case).spans(Track.ACTIONS)]
     for thing, (case, in_case) in zip(_THINGS, product(with_actions[:3], (True, False)), strict=True):
-        label, scope = f"{thing} {trouble}", case if in_case else None
+        label, scope = f"{trouble} {thing}", case if in_case else None
         library.timeline(case)  # It is on screen.
         library.conversation(scope).ask(label)
         span = None
@@ -124,7 +126,6 @@ def _time_edits(library, trouble):
             else:
                 span = library.add_span(case, Track.PHASES, 100 * SECOND, 160 * SECOND, label)
             hits = library.conversation(scope).ask(label).hits
-            yield time.monotonic() - started
-            assert (case.id, *span.range) in [hit.moment for hit in hits], label
+            yield time.monotonic() - started if (case.id, *span.range) in [hit.moment for hit in hits] else math.inf
         library.undo()
         library.undo()
