@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import Any
 
 import av
 import cv2
@@ -94,5 +95,5 @@ def stencilled(planes: Planes, box: Box, stencil: Pixels) -> Planes:
 
 
 def _array(plane: VideoPlane) -> Pixels:
-    rows = np.frombuffer(plane, np.uint8, plane.height * plane.line_size).reshape(plane.height, plane.line_size)
-    return rows[:, : plane.width]
+    data: Any = plane  # Its annotations leave out that it is a buffer.
+    return np.ndarray((plane.height, plane.width), np.uint8, data, strides=(plane.line_size, 1))
