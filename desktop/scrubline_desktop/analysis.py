@@ -11,7 +11,7 @@ from enum import Enum, auto
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from scrubline.domain.case import FIRST_LOOK, Analysis, Case
-from scrubline.domain.errors import Cancelled, MediaError, ModelError
+from scrubline.domain.errors import MediaError, ModelError, stop_if
 from scrubline.jobs.progress import Progress
 from scrubline_desktop.shell.memory import settings
 from scrubline_desktop.tasks import Lane, Task
@@ -245,5 +245,4 @@ class Analyses(QObject):
 
 def _acquire(lock: threading.Lock, task: Task) -> None:
     while not lock.acquire(timeout=0.1):
-        if task.cancelled.is_set():
-            raise Cancelled("cancelled")
+        stop_if(task.cancelled)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from scrubline.domain.case import Case
 from scrubline.domain.identity import neutral_name
-from scrubline.library.documents import save_document
+from scrubline.jobs.writing import write_whole
 from scrubline_desktop.tasks import Lane, Task
 from scrubline_desktop.workspace import Workspace
 
@@ -42,7 +42,7 @@ class Documents:
             else:
                 as_recorded = request.as_recorded and request.suffix == ".pdf"
                 self._library.permit_export([case], identified=request.identified or as_recorded)
-                save_document(shown, out)
+                write_whole(out, shown)
 
         self._preview("Export this case", _KINDS, suffix, neutral_name(case), make, write)
 
@@ -58,7 +58,7 @@ class Documents:
 
         def write(request: Request, shown: bytes, out: Path) -> None:
             self._library.permit_export(cases(), identified=request.identified)
-            save_document(shown, out)
+            write_whole(out, shown)
 
         whose = f"{len(selection):,} selected cases" if selection else "this procedure\u2019s cases"
         title, kinds = f"Export the times of {whose}", {".csv": _KINDS[".csv"]}

@@ -11,7 +11,6 @@ from PySide6.QtGui import QImage
 from scrubline.domain.case import Case, View
 from scrubline.media.decoder import Frame
 from scrubline.media.recording import Recording
-from scrubline_desktop.playback.skimming import Skimmed
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Footage:
     """One view of a case, by the case's time."""
 
     def __init__(self, view: View) -> None:
-        self._recording = Skimmed(view.videos)
+        self._recording = Recording(view.videos)
         self.start_us, self.end_us = view.offset_us, view.offset_us + self._recording.duration_us
 
     def read(self, times_us: Iterable[int], max_height: int, slack_us: int = 0) -> list[Picture]:

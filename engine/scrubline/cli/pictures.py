@@ -7,20 +7,20 @@ from argparse import Namespace
 from scrubline.analysis.privacy.screening import Screening
 from scrubline.cli.models import training_folder
 from scrubline.cli.terminal import ProgressLine, tell
+from scrubline.cli.times import time_of
 from scrubline.domain.errors import FormatError
-from scrubline.formats.fields import parse_time
 from scrubline.library import Library
 from scrubline.media.picture import Box
 
 
 def still(options: Namespace) -> None:
-    time_us, masks = _time(options.time), _masks(options)
+    time_us, masks = time_of(options.time, "SECONDS"), _masks(options)
     with Library(options.library) as library:
         _account(library.export_still(options.case, time_us, options.out, as_recorded=options.as_recorded, masks=masks))
 
 
 def clip(options: Namespace) -> None:
-    times_us, masks = (_time(options.start), _time(options.end)), _masks(options)
+    times_us, masks = (time_of(options.start, "START"), time_of(options.end, "END")), _masks(options)
     with Library(options.library) as library:
         saved = library.export_clip(
             options.case, *times_us, options.out, as_recorded=options.as_recorded, masks=masks, report=ProgressLine()
@@ -49,13 +49,6 @@ def evaluate(options: Namespace) -> None:
     from scrubline.learning.privacy import evaluate_privacy
 
     print(evaluate_privacy(options.data, ProgressLine()))
-
-
-def _time(text: str) -> int:
-    try:
-        return parse_time(text)
-    except ValueError as error:
-        raise FormatError(str(error)) from None
 
 
 def _masks(options: Namespace) -> list[Box]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from scrubline.domain.caption_check import WRITTEN
-from scrubline.domain.intervals import SECOND, merge, overlap
+from scrubline.domain.intervals import SECOND, RangeSet
 from scrubline.domain.spans import LABEL_TRACKS, OriginKind, Span, Track
 from scrubline.domain.twin import Twin
 
@@ -33,14 +33,14 @@ class Passage:
 
 def twin_passages(case_id: str, spans: Sequence[Span], twins: Sequence[Twin]) -> list[Passage]:
     passages = []
-    labelled = {
-        kind: merge(span.range for span in spans if span.origin.kind == kind and span.track in LABEL_TRACKS)
-        for kind in OriginKind
-    }
+    labelled = {kind: RangeSet() for kind in OriginKind}
+    for span in spans:
+        if span.track in LABEL_TRACKS:
+            labelled[span.origin.kind].add(span.range)
     for twin in twins:
         if text := twin.text():
             clip = twin.start_us, twin.end_us
-            least = next(kind for kind, own in labelled.items() if any(overlap(clip, piece) for piece in own))
+            least = next(kind for kind, own in labelled.items() if own.outside(clip) != [clip])
             passages.append(Passage(case_id, PassageKind.TWIN, *clip, text, least))
     return passages
 

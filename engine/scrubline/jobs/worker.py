@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
@@ -91,6 +91,19 @@ class Worker:
         with suppress(OSError):
             process.communicate()
         return process.wait()
+
+
+def run_apart(
+    job: Callable[Concatenate[Report, P], R],
+    report: Report,
+    cancel: threading.Event | None,
+    /,
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> R:
+    """One job, in a process that ends with it."""
+    with closing(Worker()) as worker:
+        return worker.run(job, report, cancel, *args, **kwargs)
 
 
 def _start() -> subprocess.Popen[bytes]:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import replace
 
 from scrubline.analysis import ANALYSIS
 from scrubline.analysis.pipeline import Depth, Interim, Result, analyse_case, suggest_procedure
 from scrubline.domain.case import FIRST_LOOK, Analysis, Case
 from scrubline.jobs.progress import Progress, Report, ignore_progress
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import run_apart
 from scrubline.library import intake
 from scrubline.library.core import CaseRef, LibraryCore
 from scrubline.store.cases import Edit
@@ -28,8 +27,7 @@ class Analysing(LibraryCore):
 
     def suggest_procedure(self, case: CaseRef, cancel: threading.Event | None = None) -> str:
         """From a few frames, in a few seconds. Empty when no trained procedure fits."""
-        with closing(Worker()) as worker:
-            return worker.run(suggest_procedure, ignore_progress, cancel, self._with_video(case), self.packs())
+        return run_apart(suggest_procedure, ignore_progress, cancel, self._with_video(case), self.packs())
 
     def analyse(
         self,
@@ -67,8 +65,7 @@ class Analysing(LibraryCore):
             elif first and (stored := self._keep_analysis(before, progress.result)):
                 first(stored)
 
-        with closing(Worker()) as worker:
-            result = worker.run(analyse_case, follow, cancel, before, self.packs(), self._feature_cache, depth)
+        result = run_apart(analyse_case, follow, cancel, before, self.packs(), self._feature_cache, depth)
         return self._keep_analysis(before, result) or self._analyse(before, depth, report, cancel, first)
 
     def _keep_analysis(self, before: Case, result: Result) -> Case | None:

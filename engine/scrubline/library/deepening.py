@@ -23,7 +23,7 @@ from scrubline.domain.spans import Layer, Origin, OriginKind, Track, entry_name,
 from scrubline.formats.cholect50 import labelled_pictures
 from scrubline.formats.data_sets import data_set
 from scrubline.jobs.progress import Report, ignore_progress
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import Worker, run_apart
 from scrubline.jobs.writing import whole_file
 from scrubline.learning.deep_trial import FEWEST_FRAMES, LabelledFrame, Trial, try_models
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
@@ -80,8 +80,7 @@ class Deepening(LibraryCore):
         packs, by_head = self._means(timeline)
         stretches = _stretches(timeline.layers, times, by_head)
         order = Order(case, timeline.procedure, stretches, packs, by_head, self._feature_cache)
-        with closing(Worker()) as worker:
-            shots = worker.run(look_closely, report, cancel, order)
+        shots = run_apart(look_closely, report, cancel, order)
         with self._changing:
             now = self.case(case)
             if (now.procedure, now.parts) != (case.procedure, case.parts):
@@ -113,8 +112,7 @@ class Deepening(LibraryCore):
         if (count := min(frames, len(labelled))) < FEWEST_FRAMES:
             raise LibraryError(f"a trial takes at least {FEWEST_FRAMES} frames with labelled actions, not {count}")
         chosen = [labelled[(2 * number + 1) * len(labelled) // (2 * count)] for number in range(count)]
-        with closing(Worker()) as worker:
-            trial = worker.run(try_models, report, None, chosen, procedure, packs)
+        trial = run_apart(try_models, report, None, chosen, procedure, packs)
         with self._changing, whole_file(self._verdicts_path, LibraryError) as file:
             verdicts = self._verdicts()
             verdicts.setdefault(procedure.name, {}).update({packs[r].key: own for r, own in trial.verdicts.items()})

@@ -23,7 +23,7 @@ from scrubline.formats.report import CaseReport, Still, outline, report_pdf
 from scrubline.formats.subtitles import Cue, subrip, webvtt
 from scrubline.formats.table import span_table, times_table
 from scrubline.jobs.progress import Report, ignore_progress
-from scrubline.jobs.writing import whole_file
+from scrubline.jobs.writing import write_whole
 from scrubline.library.comparing import Comparing
 from scrubline.library.core import AnyPath, CaseRef
 from scrubline.library.pictures import Pictures
@@ -60,7 +60,7 @@ class Documents(Comparing, Pictures):
             write_case_file(out, *self._contents(self.timeline(case), identified))
         else:
             made = self.document(case, suffix, identified=identified, as_recorded=as_recorded, transcript=transcript)
-            save_document(made, out)
+            write_whole(out, made)
 
     def document(
         self,
@@ -111,7 +111,7 @@ class Documents(Comparing, Pictures):
 
     def export_times(self, cases: Sequence[CaseRef], out: AnyPath, *, identified: bool = False) -> None:
         self._permit_export(map(self.case, cases), identified)
-        save_document(self.times_document(cases, identified=identified), Path(out))
+        write_whole(Path(out), self.times_document(cases, identified=identified))
 
     @cached_property
     def _ordinary_words(self) -> Vocabulary:
@@ -173,11 +173,6 @@ class Documents(Comparing, Pictures):
                 pictures = self.shareable_stills(case, times_us, as_recorded=as_recorded, report=report, cancel=cancel)
                 stills |= {still.stage: still for still in map(Still, lacking, times_us, pictures)}
         return list(stills.values())
-
-
-def save_document(document: bytes, out: Path) -> None:
-    with whole_file(out) as partial:
-        partial.write_bytes(document)
 
 
 def _own(comparison: Comparison, scrub: Callable[[str], str]) -> Comparison:

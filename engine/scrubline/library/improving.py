@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from scrubline.annotation.book import timestamp
 from scrubline.domain.annotation import Split
 from scrubline.domain.case import Case
-from scrubline.domain.errors import Cancelled, FormatError, LibraryError, ModelError
+from scrubline.domain.errors import FormatError, LibraryError, ModelError, stop_if
 from scrubline.domain.improvement import Improvement, Outlook, Recipe, Run, Score, SearchModels, Share
 from scrubline.domain.material import Example
 from scrubline.jobs.progress import Report, ignore_progress
@@ -87,8 +87,7 @@ class Improving(Studying, Settling):
                     trial = Trial(engine, stand_ins, report, cancel)
                     candidate, new, tried = _choose(recipe, old, training, trial, division.validation)
                     tested = trial.test(old, new, division.test)
-                if cancel and cancel.is_set():
-                    raise Cancelled("cancelled")
+                stop_if(cancel)
                 result = Improvement(timestamp(), candidate, *tested, share_of(division.test), *training.shares, tried)
                 if result.adopted:
                     inherited = present.record.trained_on if new.text == present.packs.get(TEXT) else ()

@@ -8,7 +8,7 @@ from functools import cached_property, partial
 
 from scrubline.analysis.looks import encode_frame
 from scrubline.domain.case import Case, Part
-from scrubline.domain.errors import Cancelled, LibraryError
+from scrubline.domain.errors import LibraryError, stop_if
 from scrubline.domain.intervals import clock
 from scrubline.formats.looks import Looks, Vectors, read_looks
 from scrubline.jobs.progress import Meter, Report, ignore_progress
@@ -84,8 +84,7 @@ class Likeness(Organising):
         return Answer((), hits, frame_note(len(scope), unanalysed, bool(hits)))
 
     def _read_looks(self, pack: ModelPack, cancel: threading.Event | None, part: Part) -> Looks | None:
-        if cancel and cancel.is_set():
-            raise Cancelled("cancelled")
+        stop_if(cancel)
         return read_looks(part, pack, self._feature_cache)
 
     def _shortlist(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from scrubline.domain.spans import Entry, Layer, Origin, OriginKind, Span, Track
 from scrubline.domain.speech import Corrector
 from scrubline.formats.speech_corrections import FILE_NAME, corrections, save_corrections
 from scrubline.jobs.progress import Report, ignore_progress
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import run_apart
 from scrubline.library.core import CaseRef, LibraryCore
 from scrubline.media.speech_sound import has_sound_track
 from scrubline.store.cases import Edit
@@ -48,8 +48,7 @@ class Narrating(LibraryCore):
 
         self.speech_corrections()  # A fault in the table should show now, not after an hour.
         parts, cache = [part for part, _ in wanted], self.folder / "cache" / "speech"
-        with closing(Worker()) as worker:
-            model, found = worker.run(transcribe_parts, report, cancel, parts, cache, language.strip().lower())
+        model, found = run_apart(transcribe_parts, report, cancel, parts, cache, language.strip().lower())
         origin = Origin(OriginKind.MODEL, model)
         spans = tuple(
             Span(Track.TRANSCRIPT, start_us + one.start_us, start_us + one.end_us, Entry(one.text), origin)

@@ -5,18 +5,17 @@ from __future__ import annotations
 import threading
 import tomllib
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from scrubline.analysis.privacy.screening import ROUNDING_US, Cut, Screening
 from scrubline.domain.case import Case
 from scrubline.domain.collection import Excerpt
-from scrubline.domain.errors import Cancelled, LibraryError, MediaError
+from scrubline.domain.errors import LibraryError, MediaError, stop_if
 from scrubline.domain.intervals import SECOND, Range, overlap
 from scrubline.domain.spans import Stroke, Track, fold
 from scrubline.jobs.progress import Meter, Report, ignore_progress
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import run_apart
 from scrubline.library.core import AnyPath, CaseRef, LibraryCore
 from scrubline.media.export import STILL_SUFFIXES, VIDEO_SUFFIXES, check_destination, write_still, write_video
 from scrubline.media.picture import Box, Pixels
@@ -142,8 +141,7 @@ class Pictures(LibraryCore):
         def shots() -> Iterator[Shot]:
             for cut, shift_us in screening.placed():
                 for shot in cut.rendered_shots(masks):
-                    if cancel and cancel.is_set():
-                        raise Cancelled("cancelled")
+                    stop_if(cancel)
                     yield replace(shot, start_us=shot.start_us + shift_us, end_us=shot.end_us + shift_us)
                     meter.reach(shot.end_us + shift_us)
 
@@ -155,8 +153,7 @@ class Pictures(LibraryCore):
 
         checked = dict(self._checked)
         if new := [cut for cut in dict.fromkeys(cuts) if cut not in checked]:
-            with closing(Worker()) as worker:
-                checked.update(zip(new, worker.run(scan, report, cancel, new), strict=True))
+            checked.update(zip(new, run_apart(scan, report, cancel, new), strict=True))
         self._checked = list(checked.items())[-_REMEMBERED:]
         return [checked[cut] for cut in cuts]
 

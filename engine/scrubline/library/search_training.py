@@ -6,7 +6,7 @@ import hashlib
 import shutil
 import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from scrubline.domain.errors import ModelError
 from scrubline.domain.improvement import Share
 from scrubline.domain.material import Material
 from scrubline.jobs.progress import Progress, Report
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import run_apart
 from scrubline.learning import jobs
 from scrubline.library.holding_out import share_among
 from scrubline.models.packs import ModelPack, read_pack
@@ -57,6 +57,5 @@ class Training:
             return read_pack(out, verify=True)
         shutil.rmtree(out, ignore_errors=True)  # Checkpoints lie beside it.
         report(Progress("Starting"))
-        with closing(Worker()) as worker:
-            worker.run(job, report, self.cancel, self.material, *start, out, self.steps)
+        run_apart(job, report, self.cancel, self.material, *start, out, self.steps)
         return read_pack(out, verify=True)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import closing
 from pathlib import Path
 
 from scrubline.domain.annotation import Moment
@@ -15,7 +14,7 @@ from scrubline.domain.material import Example, Material, Studied
 from scrubline.domain.procedure import find_procedure
 from scrubline.formats.queries import AnsweredQuery, read_queries
 from scrubline.jobs.progress import Meter, Report, ignore_progress
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import run_apart
 from scrubline.learning import jobs
 from scrubline.library.core import AnyPath
 from scrubline.library.drafting import Drafting
@@ -33,15 +32,13 @@ class Studying(Drafting):
         """The recipe and its ablations, trained on drafts and tested on the file's queries about other cases."""
         start = base_encoder(base)
         material, tests = self._ablation(queries, how, report)
-        with closing(Worker()) as worker:
-            return worker.run(jobs.ablate_twin_encoder, report, None, material, tests, start, how)
+        return run_apart(jobs.ablate_twin_encoder, report, None, material, tests, start, how)
 
     def evaluate_reranker(self, queries: AnyPath, how: jobs.Ablation, report: Report = ignore_progress) -> str:
         """Likewise, on the installed text encoder, which has seen none of the library's cases."""
         text = open_pack(Role.TEXT)
         material, tests = self._ablation(queries, how, report)
-        with closing(Worker()) as worker:
-            return worker.run(jobs.ablate_reranker, report, None, material, tests, text, self._feature_cache, how)
+        return run_apart(jobs.ablate_reranker, report, None, material, tests, text, self._feature_cache, how)
 
     def _ablation(self, queries: AnyPath, how: jobs.Ablation, report: Report) -> tuple[Material, list[Example]]:
         tests = self._examples_in(queries)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from contextlib import closing
 from dataclasses import replace
 
 from scrubline.analysis.guessing import guess_phases
@@ -22,7 +21,7 @@ from scrubline.domain.teaching import (
 )
 from scrubline.domain.video_language import Use
 from scrubline.jobs.progress import Report, ignore_progress
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import run_apart
 from scrubline.learning import jobs
 from scrubline.learning.phase_table import PhaseEvaluation
 from scrubline.library import video_language_shelf
@@ -47,8 +46,7 @@ class Teaching(Procedures):
         assignment = self._assignment(procedure, seconds)
         name = assignment.procedure.name
         before = self._shelf.own_heads(name)
-        with closing(Worker()) as worker:
-            lesson, heads = worker.run(jobs.teach, report, cancel, assignment)
+        lesson, heads = run_apart(jobs.teach, report, cancel, assignment)
         with self._changing:
             if self._shelf.own_heads(name) != before:
                 raise LibraryError("the procedure's model was changed meanwhile; teach it again")
@@ -84,8 +82,7 @@ class Teaching(Procedures):
         if len(procedure.phases) < 2:
             raise LibraryError("guessing needs the case to have a procedure that lists two or more phases")
         trained = video_language_shelf.serving(self.folder).get((procedure.name, Use.PHASES))
-        with closing(Worker()) as worker:
-            return worker.run(guess_phases, report, cancel, case, procedure, self._feature_cache, trained)
+        return run_apart(guess_phases, report, cancel, case, procedure, self._feature_cache, trained)
 
     def evaluate_phases(
         self, procedure: str, trial: jobs.PhaseTrial, report: Report = ignore_progress, *, seconds: float = 0
@@ -93,8 +90,7 @@ class Teaching(Procedures):
         """Teach on some labelled cases and test on the others, in turn. Nothing is adopted."""
         assignment = self._assignment(procedure, seconds)
         trial.groups(assignment.cases)  # Too few are refused before any video is read.
-        with closing(Worker()) as worker:
-            return worker.run(jobs.evaluate_phases, report, None, assignment, trial)
+        return run_apart(jobs.evaluate_phases, report, None, assignment, trial)
 
     def _assignment(self, procedure: str, seconds: float) -> Assignment:
         pack, cases = self.procedure(procedure), self.labelled_cases(procedure)

@@ -80,6 +80,18 @@ class Recording:
         self._latest = frame, max_height
         return frame
 
+    def frame_within(self, time_us: int, slack_us: int, max_height: int | None) -> Frame:
+        """A keyframe that starts at most `slack_us` later, which costs one frame's decoding; or else `frame_at`."""
+        if not slack_us or not self._open or not self._open[0].start_us <= time_us < self._open[0].end_us:
+            return self.frame_at(time_us, max_height)
+        part, decoder = self._open
+        start_us, end_us = time_us - part.start_us, min(time_us + slack_us + 1, part.end_us) - part.start_us
+        try:
+            return part.frame(decoder, decoder.cheapest_within(start_us, end_us, may_seek_ahead=True), max_height)
+        except MediaError:
+            self.close()
+            raise
+
     def sample(self, step_us: int, max_height: int | None, start_us: int = 0) -> Iterator[tuple[int, Frame]]:
         """For each cell [k * step, (k + 1) * step): its start, and the frame shown in it that is cheapest to decode.
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from scrubline.domain.errors import ModelError
 from scrubline.jobs.progress import Progress, Report
-from scrubline.models import lettering, people
 from scrubline.models.packs import (
     MANIFEST,
     STANDARD,
@@ -24,8 +23,6 @@ from scrubline.models.packs import (
 )
 
 WEIGHTS = "model.safetensors"
-_LATER_FILES = {Role.TEXT: WEIGHTS, Role.LETTERING: lettering.FINDER, Role.PEOPLE: people.QUICK}
-"""A pack that was built without its file still works, but cannot be trained or is slower, so it is built again."""
 
 
 def fetch_models(report: Report) -> None:
@@ -33,8 +30,7 @@ def fetch_models(report: Report) -> None:
     for role in STANDARD:
         with suppress(ModelError):
             pack = open_pack(role, verify=True)
-            is_latest = role not in _LATER_FILES or (pack.folder / _LATER_FILES[role]).exists()
-            if is_latest or not (pack.built_here and find_spec("torch")):
+            if pack.build >= published(role).build or not (pack.built_here and find_spec("torch")):
                 continue
         _refuse_to_replace_own(role)
         if not find_spec("torch"):

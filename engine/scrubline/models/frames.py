@@ -75,7 +75,7 @@ class FrameEncoder:
 
     def _run_onnx(self, picture: NDArray[Any]) -> list[NDArray[np.float32]]:
         with self._loading:
-            self._model = self._model or onnx_session(self._folder / "model.onnx", threads=1)
+            self._model = self._model or onnx_session(self._folder / "model.onnx", threads=1, full_range=True)
         return list(self._model.run(None, {"pixels": network_input(picture)}))
 
     def _run_torch(self, pictures: NDArray[Any]) -> list[NDArray[np.float32]]:

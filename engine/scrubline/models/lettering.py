@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from scrubline.models.packs import ModelPack
 from scrubline.models.runtime import onnx_session
 
-FINDER, READER = "finder-8bit.onnx", "reader.onnx"
-_OLDER_FINDER = "finder.onnx"
+FINDER, READER = "finder.onnx", "reader.onnx"
 _TRACE, _INK = 0.02, 0.25
 _LIKELY, _CLEAR = 0.45, 0.8
 _CERTAIN = 0.88
@@ -27,8 +26,7 @@ class LetteringDetector:
     """Any number of threads at a time."""
 
     def __init__(self, pack: ModelPack) -> None:
-        finder = FINDER if (pack.folder / FINDER).exists() else _OLDER_FINDER
-        self._finder, self._reader = (onnx_session(pack.folder / name, threads=1) for name in (finder, READER))
+        self._finder, self._reader = (onnx_session(pack.folder / name, threads=1) for name in (FINDER, READER))
         characters = self._reader.get_modelmeta().custom_metadata_map["character"].split("\n")
         self._is_letter = np.array([False, *(character.isalnum() for character in characters), False])
 

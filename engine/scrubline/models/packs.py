@@ -55,6 +55,8 @@ class Manifest(BaseModel):
     sha256: dict[str, str]
     recipe: str = ""
     """What `models fetch` built the pack from. Empty in a pack that a user supplied, which fetch leaves alone."""
+    build: int = 0
+    """Rises when the same weights are packed in a better way. An earlier build still works, and fetch replaces it."""
     width: int = 0
     """The length of an encoder's vectors."""
 
@@ -67,6 +69,7 @@ class ModelPack:
     """Changes whenever the weights do."""
     width: int
     built_here: bool
+    build: int = 0
 
 
 def models_folder() -> Path:
@@ -120,4 +123,4 @@ def _read(folder: Path, role: str, recipes: tuple[str, ...] | None, advice: str,
         if not intact:
             raise ModelError(f"the {role} model's file {name} is missing or damaged; {advice}")
     key = manifest.recipe or _digest(manifest.sha256.values())
-    return ModelPack(folder, manifest.source, key, manifest.width, bool(manifest.recipe))
+    return ModelPack(folder, manifest.source, key, manifest.width, bool(manifest.recipe), manifest.build)

@@ -55,4 +55,4 @@ def rotate_and_round(layers: nn.ModuleList) -> None:
 
 
 def _rotated(rows: Tensor) -> Tensor:
-    return (rows.reshape(-1, BLOCK) @ _ROTATION).reshape(rows.shape)
+    return torch.matmul(rows.reshape(-1, BLOCK), _ROTATION).reshape(rows.shape)

@@ -78,12 +78,13 @@ def _has_vnni() -> bool:
     return not {"AVX512VNNI", "AVX_VNNI"}.isdisjoint(map(cv2.getHardwareFeatureName, features))
 
 
-def onnx_session(path: Path, threads: int) -> Any:
+def onnx_session(path: Path, threads: int, *, full_range: bool = False) -> Any:
+    """`full_range` is for weights that use all of their 8 bits."""
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The player shares these cores.
-    if not _has_vnni():  # Without it 8-bit sums would overflow. With it, this setting would only slow them.
+    if full_range and not _has_vnni():  # Without it the sums would overflow. With it, this would halve the speed.
         options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -19,7 +19,7 @@ from scrubline.annotation.drafting.wording import Wording
 from scrubline.domain.annotation import Draft
 from scrubline.domain.case import Case
 from scrubline.domain.episodes import Episode
-from scrubline.domain.errors import Cancelled
+from scrubline.domain.errors import stop_if
 from scrubline.domain.identity import REMOVED, KnownNames, Vocabulary, words_of
 from scrubline.domain.intervals import Range, overlap
 from scrubline.domain.plan import MOST_CHARACTERS, MOST_WORDS
@@ -64,8 +64,7 @@ def draft_case(
     peers = peers if title and REMOVED not in title else None
     drafts: dict[tuple[str, ...], Draft] = {}
     for question in draft_questions(facts, wording, ordinary, times, rng, most, peers):
-        if cancel and cancel.is_set():
-            raise Cancelled("cancelled")
+        stop_if(cancel)
         if len(drafts) >= most:
             break
         turns = wording.turns(question)
