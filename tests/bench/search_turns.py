@@ -9,13 +9,14 @@ from itertools import accumulate, product
 
 from scrubline.domain.corrections import Edge
 from scrubline.domain.intervals import SECOND
+from scrubline.domain.plan import Edit
 from scrubline.domain.spans import Track
 from scrubline.library import Library
 from tests.bench.archive import QUERIES, SETS
 
 TURNS = 50
 """About one case, and as many about the library."""
-_THINGS = ("headlight", "pedal", "cable", "stool", "printer", "pager")
+_THINGS = ("headlight", "pedal", "cable", "stool", "pager", "monitor", "trolley", "lamp", "tubing", "battery")
 """Unlike any label, or else a hundred other cases could fill the answer."""
 
 
@@ -114,10 +115,11 @@ def _time_turn(conversation, turn, planning):
 def _time_edits(library, trouble):
     """A phase under a label that the library has never seen, and then a move of its end. Endless if not found."""
     with_actions = [case for case in library.cases()[:20] if library.timeline(case).spans(Track.ACTIONS)]
-    for thing, (case, in_case) in zip(_THINGS, product(with_actions[:3], (True, False)), strict=True):
-        label, scope = f"{trouble} {thing}", case if in_case else None
+    labels = (f"{trouble} {thing}" for thing in _THINGS)
+    for case, in_case in product(with_actions[:3], (True, False)):
+        scope = case if in_case else None
         library.timeline(case)  # It is on screen.
-        library.conversation(scope).ask(label)
+        label = next(label for label in labels if _is_read_plainly(library.conversation(scope), label))
         span = None
         for _ in range(2):
             started = time.monotonic()
@@ -129,3 +131,10 @@ def _time_edits(library, trouble):
             yield time.monotonic() - started if (case.id, *span.range) in [hit.moment for hit in hits] else math.inf
         library.undo()
         library.undo()
+
+
+def _is_read_plainly(conversation, question):
+    """The planner takes a few such words for an off-topic remark. From now on it remembers its plan."""
+    conversation.ask(question)
+    plan = conversation.exchanges[-1].context.plan
+    return plan.edit == Edit.NEW and not plan.links and not plan.target.selector
