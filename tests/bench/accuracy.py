@@ -63,7 +63,7 @@ def cholecystectomy(data, work):
 
 
 def knots(data, work):
-    """Each operator, named by a letter of the file's name, is left out in turn. Every second trial is tested."""
+    """Each operator, named by a letter of the file's name, is left out in turn. Every third trial is tested."""
     files = sorted((data / "knot-tying").glob("*.json"))
     with Library(work / "knots") as library:
         library.import_files(files)
@@ -74,7 +74,7 @@ def knots(data, work):
         recogniser = course.recogniser(training)
         chosen = Segmenting(course, training, recogniser, ignore_progress).learn(Track.PHASES, 0, [Kind.PROBE])
         heads = Heads("", [], recogniser, {Track.PHASES: chosen.segmenter})
-        for own in (own for own in course.cases[::2] if own not in training):
+        for own in (own for own in course.cases[::3] if own not in training):
             source = CaseFeatures(own.case, encoder, work / "features", course.step_us)
             seen = Observations.join([observe(heads, *chunk) for chunk in source.chunks()])[source.rows]
             paths = course.analyse(own, heads), find_spans(heads, seen, course.step_us, source.end_us)

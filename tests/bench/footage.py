@@ -42,7 +42,7 @@ def recording(data, work, kind):
         "libx264": {"preset": "superfast", "x264-params": keyframes},
         "libx265": {"preset": "ultrafast", "x265-params": f"{keyframes}:log-level=none"},
     }[kind.codec]
-    size = {"width": kind.height * 16 // 9, "height": kind.height}
+    size = {"width": kind.height * 8 // 9 * 2, "height": kind.height}
     work.mkdir(parents=True, exist_ok=True)
     with whole_file(path) as partial, av.open(partial, "w", "mp4") as container:
         stream = container.add_stream(kind.codec, kind.rate, options, bit_rate=kind.bit_rate, **size)

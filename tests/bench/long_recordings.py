@@ -2,24 +2,18 @@
 
 from fractions import Fraction
 
-from scrubline.analysis.features import STEP_US
-from scrubline.domain.intervals import SECOND
 from tests.bench.analysis import add
 from tests.bench.footage import Kind, recording
 from tests.bench.table import Row
 
 HOURS = 8
+RATE = Fraction(1, 16)
+"""Each picture lasts eight steps, which saves encoding time. Every step is still stored, read and given a phase."""
 
 
 def measure(data, work):
-    """The files hold only the frames that analysis takes, since making all of eight hours' would take as long again."""
-    kinds = [
-        Kind(seconds, 1, height=480, rate=Fraction(SECOND, STEP_US), bit_rate=100_000)
-        for seconds in (600, HOURS * 3600)
-    ]
+    kinds = [Kind(seconds, height=480, rate=RATE, bit_rate=20_000) for seconds in (600, HOURS * 3600)]
     (_, short, _), (_, long, megabytes) = (add(recording(data, work, kind)) for kind in kinds)
-    reached = f"{short:.2f} GB and {long:.2f} GB"
-    yield Row(f"Peak memory for 10 min and for {HOURS} h", reached, "under 2 GB, and flat", long < min(2, 1.25 * short))
-    yield Row(
-        "The library's size for an hour of video", f"{megabytes / HOURS:.0f} MB", "100 MB", megabytes < 100 * HOURS
-    )
+    is_flat, hourly = long < min(2, 1.25 * short), megabytes / HOURS
+    yield Row(f"Peak memory, 10 min and {HOURS} h", f"{short:.2f} and {long:.2f} GB", "2 GB, and flat", is_flat)
+    yield Row("The library's size for an hour of video", f"{hourly:.0f} MB", "100 MB", hourly < 100)

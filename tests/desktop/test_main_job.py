@@ -37,6 +37,11 @@ def test_from_real_footage_to_the_frame_of_a_search_hit(user, shared, tmp_path):
     user.wait(lambda: "left" in window.analysis_bar.message.text(), 60)
     assert user.state.playing
     user.press("Space")
+    user.wait(lambda: "first timeline is ready" in window.analysis_bar.message.text() and user.state.segments(), 60)
+    assert user.state.case.analysis == Analysis.FIRST_LOOK
+    user.click(window.analysis_bar.button)
+    assert stage(user, user.state.case) == Stage.CANCELLED and user.state.segments()
+    user.click(window.analysis_bar.button)
     user.wait(lambda: not window.analysis_bar.isVisible() and user.state.segments(), 240)
     assert user.state.case.analysis == Analysis.RECOGNISED
 
