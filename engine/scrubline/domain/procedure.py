@@ -18,7 +18,7 @@ LONGEST_DESCRIPTION = 500
 
 @dataclass(frozen=True)
 class Procedure:
-    """A procedure pack (docs/procedures.md). A procedure without one is an instance with a name alone."""
+    """A procedure pack (docs/teaching.md). A procedure without one is an instance with a name alone."""
 
     name: str
     also_named: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Twins in full, as the pieces of text that the encoder reads and pools (docs/twin-encoder.md)."""
+"""Twins in full, as the pieces of text that the encoder reads and pools (docs/search-models.md)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The case file (docs/case-file.md)."""
+"""The case file (docs/formats.md)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a case file may say (docs/case-file.md)."""
+"""What a case file may say (docs/formats.md)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How large a file of labels, queries or pairs may be (docs/reliability.md). Each limit is far above real use."""
+"""How large a file of labels, queries or pairs may be (docs/formats.md). Each limit is far above real use."""
 
 from __future__ import annotations
 

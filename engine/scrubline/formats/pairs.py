@@ -1,4 +1,4 @@
-"""Training pairs, each a stretch of video and what is said over it: a JSON object a line (docs/curation.md)."""
+"""Training pairs, each a stretch of video and what is said over it: a JSON object a line (docs/video-language.md)."""
 
 from __future__ import annotations
 

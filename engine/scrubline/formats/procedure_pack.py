@@ -1,4 +1,4 @@
-"""Procedure packs, as folders and as the files that they travel in, and the lexicon (docs/procedures.md)."""
+"""Procedure packs, as folders and as the files that they travel in, and the lexicon (docs/teaching.md)."""
 
 from __future__ import annotations
 

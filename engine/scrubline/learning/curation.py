@@ -1,4 +1,4 @@
-"""`scrubline train curate`: pairs of video and text from narrated teaching videos (docs/curation.md)."""
+"""`scrubline train curate`: pairs of video and text from narrated teaching videos (docs/video-language.md)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`scrubline train twin-encoder`: contrastive training of the text encoder on twins (docs/twin-encoder.md)."""
+"""`scrubline train twin-encoder`: contrastive training of the text encoder on twins (docs/search-models.md)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Captions that a model writes, and the check that they must pass (docs/captions.md)."""
+"""Captions that a model writes, and the check that they must pass (docs/narration.md)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Drafting queries for people to accept, edit or reject (docs/drafts.md)."""
+"""Drafting queries for people to accept, edit or reject (docs/labelling.md)."""
 
 from __future__ import annotations
 

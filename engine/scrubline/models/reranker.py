@@ -52,7 +52,7 @@ class Config(BaseModel, frozen=True):
     heads: int = 8
     fusion: Fusion = Fusion.FULL
     weight: float = Field(default=0.05, ge=0, le=1)
-    """What stage II's certainty adds to a hit's score in search (docs/reranker.md)."""
+    """What stage II's certainty adds to a hit's score in search (docs/search-models.md)."""
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """A matrix is (outputs, inputs)."""

@@ -1,6 +1,6 @@
 """The one text encoder, for users' words, labels, twins and transcripts alike.
 
-Nothing is cut: text is read in windows, whose vectors are pooled with their places (docs/twin-encoder.md).
+Nothing is cut: text is read in windows, whose vectors are pooled with their places (docs/search-models.md).
 """
 
 from __future__ import annotations

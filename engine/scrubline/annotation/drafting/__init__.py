@@ -1,4 +1,4 @@
-"""Drafting queries from a timeline, with no model and no search (docs/drafts.md)."""
+"""Drafting queries from a timeline, with no model and no search (docs/labelling.md)."""
 
 from __future__ import annotations
 
