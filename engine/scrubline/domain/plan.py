@@ -1,4 +1,4 @@
-"""The typed plan that the planner writes for one turn, and its one-line text form (docs/plans.md)."""
+"""The typed plan that the planner writes for one turn, and its one-line text form (docs/search.md)."""
 
 from __future__ import annotations
 
