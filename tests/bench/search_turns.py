@@ -9,7 +9,6 @@ from itertools import accumulate, product
 
 from scrubline.domain.corrections import Edge
 from scrubline.domain.intervals import SECOND
-from scrubline.domain.plan import Edit
 from scrubline.domain.spans import Track
 from scrubline.library import Library
 from tests.bench.archive import QUERIES, SETS
@@ -119,7 +118,7 @@ def _time_edits(library, trouble):
     for case, in_case in product(with_actions[:3], (True, False)):
         scope = case if in_case else None
         library.timeline(case)  # It is on screen.
-        label = next(label for label in labels if _is_read_plainly(library.conversation(scope), label))
+        library.conversation(scope).ask(label := next(labels))  # From now on the planner remembers its plan.
         span = None
         for _ in range(2):
             started = time.monotonic()
@@ -131,10 +130,3 @@ def _time_edits(library, trouble):
             yield time.monotonic() - started if (case.id, *span.range) in [hit.moment for hit in hits] else math.inf
         library.undo()
         library.undo()
-
-
-def _is_read_plainly(conversation, question):
-    """The planner takes a few such words for an off-topic remark. From now on it remembers its plan."""
-    conversation.ask(question)
-    plan = conversation.exchanges[-1].context.plan
-    return plan.edit == Edit.NEW and not plan.links and not plan.target.selector

@@ -193,3 +193,11 @@ def test_the_evaluation_counts_hits_and_misses_for_every_method(stocked, tmp_pat
 def test_an_action_is_answered_by_its_phase_where_no_case_has_actions(library, models, tmp_path):
     library.import_files([write_case(tmp_path / "a.json", procedure=CHOLE, phases=OPERATION["phases"])])
     assert library.conversation().ask("clipping the cystic duct").hits[0].title == "clipping and cutting"
+
+
+def test_a_label_is_found_by_its_own_words_however_they_sound(models, library, tmp_path):
+    names = ["stapling", "closure", "broken printer", "second look", "check after stapling"]
+    phases = labels(*((60 * n, 60 * n + 60, name) for n, name in enumerate(names)))
+    library.import_files([write_case(tmp_path / "1.json", "odd", phases=phases)])
+    for n, name in enumerate(names):
+        assert top(library.conversation("odd").ask(name.capitalize())) == (60 * n, 60 * n + 60)

@@ -18,6 +18,9 @@ from scrubline.formats.analysed_case import ANALYSED
 from scrubline.formats.labels import parse_rate
 from scrubline.library import Library, Outcome
 
+MANY_CASES = 20
+"""Indexing fewer is left to the next search, which it hardly delays."""
+
 
 def add(options: Namespace) -> None:
     with Library(options.library) as library:
@@ -86,6 +89,8 @@ def import_files(options: Namespace) -> None:
         else:
             outcomes = library.import_files(options.paths, options.case, ProgressLine(), fps=fps, track=options.track)
         _announce(outcomes, "was updated")
+        if len(outcomes) >= MANY_CASES:
+            library.index_search(ProgressLine())
 
 
 def sample(options: Namespace) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from scrubline.domain.errors import MediaError
 from scrubline.media.codec import Codec, Picture
+from scrubline.media.container import MAX_REORDER_PACKETS
 from scrubline.media.display import Display
 from scrubline.media.packets import PacketReader
 
@@ -47,6 +48,8 @@ class Decoder:
         self.codec = Codec(self.packets)
         self._pictures: deque[Picture] = deque()
         self._drained = False
+        self._keys_sent: deque[int] = deque(maxlen=MAX_REORDER_PACKETS)
+        """The latest keyframes that the codec has been given. With more threads it runs further ahead."""
         try:
             first = self._first_picture()
         except MediaError:
@@ -88,6 +91,8 @@ class Decoder:
         self._approach(first, may_seek_ahead=may_seek_ahead)
         if self._pictures and self._pictures[0].tick == first:
             return self._decode_exactly(first)
+        if (sent := next((tick for tick in self._keys_sent if first <= tick <= last), None)) is not None:
+            return self._decode_exactly(sent)
         keys = (p.pts for p in self.packets.ahead(last) if p.is_keyframe and not p.is_discard and p.pts is not None)
         key = next((tick for tick in keys if first <= tick <= last), None)
         if key is not None:
@@ -129,6 +134,7 @@ class Decoder:
     def _reset(self, key_tick: int | None) -> None:
         self.codec.reset()
         self._pictures.clear()
+        self._keys_sent.clear()
         self._drained = False
         self._position = self.origin_tick if key_tick is None else key_tick
 
@@ -186,6 +192,8 @@ class Decoder:
 
     def _decode_packet(self, skip_before: int | None) -> None:
         packet = self.packets.take()
+        if packet is not None and packet.is_keyframe and not packet.is_discard and packet.pts is not None:
+            self._keys_sent.append(packet.pts)
         passed = packet is not None and packet.pts is not None and skip_before is not None and packet.pts < skip_before
         self._pictures.extend(self.codec.decode(packet, wanted=not passed))
         self._drained = packet is None

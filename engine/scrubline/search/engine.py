@@ -27,7 +27,7 @@ from scrubline.search.matching import Match, Matcher
 from scrubline.search.parts import Part, PartKind, plan_parts, quoted
 from scrubline.search.ranking import rank
 from scrubline.search.refinement import MOST_ROUNDS, refine
-from scrubline.search.rereading import is_convincing, second_thought, with_remedy_as_target
+from scrubline.search.rereading import as_label, is_convincing, second_thought, with_remedy_as_target
 from scrubline.search.similarity import Scored
 from scrubline.store.cases import CaseStore
 from scrubline.store.lookup import DerivedStore
@@ -113,6 +113,7 @@ class SearchEngine:
             except (ModelError, FormatError) as error:
                 step = Plan(target=Ref((Mention(plain_words(turn)),)))
                 note = f"Searched by similarity alone, without order or follow-ups, because {error}."
+            step = as_label(step, turn, (label.entry.label for label in self.store.vocabulary(scope)))
             plan = apply_turn(context.plan, step, context.last_answer, self.indices.embed)
         turns = (turn,) if step.edit in (Edit.NEW, Edit.NONE) else (*context.turns, turn)
         if context.plan and step.edit in (Edit.NARROW, Edit.REPLACE):

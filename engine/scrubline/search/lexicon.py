@@ -19,6 +19,7 @@ from scrubline_resources import ROOT
 LONGEST_PHRASE = 4
 LONGEST_STEM = 8
 """A general stemmer leaves medical endings on; cutting them joins "catheter" to "catheterisation"."""
+_TEXTS_KEPT = 20_000
 
 
 class Word(NamedTuple):
@@ -50,8 +51,10 @@ class Lexicon:
                 self._groups.setdefault(tuple(map(_stem, words)), set()).add(group)
         self._stems = set(map(_stem, spellings))
         self._by_initial = {initial: list(own) for initial, own in groupby(sorted(spellings), itemgetter(0))}
+        # Every label of a procedure is read again when one is added, and a transcript's lines for each question.
+        self.read, self.stems = lru_cache(_TEXTS_KEPT)(self._read), lru_cache(_TEXTS_KEPT)(self._stems_in)
 
-    def read(self, text: str) -> list[Word]:
+    def _read(self, text: str) -> tuple[Word, ...]:
         """The words that carry meaning."""
         words = _split(text)
         stems = [_stem(word) for word in words]
@@ -61,7 +64,7 @@ class Lexicon:
                 for own in groups[start:end]:
                     own.update(self._groups.get(tuple(stems[start:end]), ()))
         kept = [n for n, word in enumerate(words) if word not in self._stop_words]
-        return [Word(stems[n], frozenset(groups[n])) for n in kept]
+        return tuple(Word(stems[n], frozenset(groups[n])) for n in kept)
 
     def formally(self, text: str) -> str:
         """`text` with each brand, abbreviation or piece of slang replaced by the first phrase of its group."""
@@ -77,8 +80,8 @@ class Lexicon:
     def has_phrase(self, text: str) -> bool:
         return tuple(map(_stem, _split(text))) in self._groups
 
-    def stems(self, text: str) -> set[str]:
-        return {_stem(word) for word in _split(text) if word not in self._stop_words}
+    def _stems_in(self, text: str) -> frozenset[str]:
+        return frozenset(_stem(word) for word in _split(text) if word not in self._stop_words)
 
     def mend(self, text: str, spellings: Collection[str]) -> str:
         """`text` with each unknown word replaced by a known one that is a slip of the finger away."""

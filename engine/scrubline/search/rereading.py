@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from scrubline.domain.plan import CAUSAL, Edit, Link, Mention, Plan, Ref, Relation, Selector, plain_words
@@ -17,6 +17,16 @@ CONVINCING = 0.62
 _STEPS = ([Relation.NEXT], [Relation.PREVIOUS])
 
 Ground = Callable[[tuple[Mention, ...]], Grounding]
+
+
+def as_label(step: Plan, turn: str, labels: Iterable[str]) -> Plan:
+    """A turn that is the very words of a label asks for it, though it may sound off the topic or like a count."""
+    is_plain = not (step.links or step.target.selector or step.procedure_words)
+    if step.edit == Edit.NONE or (step.edit == Edit.NEW and not is_plain):
+        words = plain_words(turn).strip(",? ")
+        if words and words in map(plain_words, filter(None, labels)):
+            return Plan(target=Ref((Mention(words, words),)))
+    return step
 
 
 def is_convincing(ref: Ref, ground: Ground) -> bool:

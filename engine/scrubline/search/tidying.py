@@ -156,7 +156,7 @@ def _names_something(words: str) -> bool:
 
 
 @cache
-def _shaping_stems() -> set[str]:
+def _shaping_stems() -> frozenset[str]:
     return shipped_lexicon().stems(" ".join([_plan_words()["shaping"], *_plan_words()["asking"]]))
 
 

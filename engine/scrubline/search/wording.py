@@ -23,7 +23,7 @@ class Wordings:
         self._lexicon = shipped_lexicon()
         self._count = len(terms)
         self._spellings = self._lexicon.spellings([phrase for phrases in terms for phrase in phrases])
-        self._phrases: list[tuple[int, bool, list[Word]]] = []
+        self._phrases: list[tuple[int, bool, Sequence[Word]]] = []
         self._places: dict[object, list[tuple[int, int]]] = defaultdict(list)
         users: dict[str, set[int]] = defaultdict(set)
         for term, phrases in enumerate(terms):

@@ -5,12 +5,11 @@ from __future__ import annotations
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 
 from scrubline.annotation.drafting.english import Words, english, fill
 from scrubline.annotation.drafting.facts import Facts, Landmark, Question, Slot, Thing, is_sayable
 from scrubline.domain.spans import Entry
-from scrubline.search.lexicon import Word, shipped_lexicon
+from scrubline.search.lexicon import shipped_lexicon
 
 OWN_WORD = 0.55
 """How often a thing goes by the timeline's own word."""
@@ -19,9 +18,8 @@ CLOSEST = {"label": 4, "subject": 3, "action": 4, "object": 1, "activity": 1}
 """A pack lists the closest synonyms first. Later ones are often a part or a brand, which the clip may not show."""
 
 
-@lru_cache(20_000)
 def stems(text: str) -> frozenset[str]:
-    return frozenset(shipped_lexicon().stems(text))
+    return shipped_lexicon().stems(text)
 
 
 class Wording:
@@ -197,13 +195,8 @@ class Wording:
 
 def _likeness(text: str, other: str) -> float:
     """The share of the words of `text` that `other` has too, or has another word for."""
-    own, theirs = _read(text), _read(other)
+    own, theirs = map(shipped_lexicon().read, (text, other))
     return sum(any(a.stem == b.stem or a.groups & b.groups for b in theirs) for a in own) / len(own) if own else 1
-
-
-@lru_cache(20_000)
-def _read(text: str) -> list[Word]:
-    return shipped_lexicon().read(text)
 
 
 def _shape(entry: Entry) -> str:
