@@ -13,6 +13,17 @@ def noisy_sum(report, a, b):
     return a + b
 
 
+prepared = []
+
+
+def prepare():
+    prepared.append(os.getpid())
+
+
+def preparations(report):
+    return prepared
+
+
 def crash(report):
     os._exit(9)
 

@@ -63,8 +63,8 @@ def cholecystectomy(data, work):
 
 
 def knots(data, work):
-    """Each operator, named by a letter of the file's name, is left out in turn. Every third trial is tested."""
-    files = sorted((data / "knot-tying").glob("*.json"))
+    """Of three operators, each named by a letter, one is left out in turn. Every second trial is tested."""
+    files = sorted((data / "knot-tying").glob("knot-[bcd]*.json"))
     with Library(work / "knots") as library:
         library.import_files(files)
         course = Course(library._assignment(json.loads(files[0].read_bytes())["procedure"], 0), ignore_progress)
@@ -74,7 +74,7 @@ def knots(data, work):
         recogniser = course.recogniser(training)
         chosen = Segmenting(course, training, recogniser, ignore_progress).learn(Track.PHASES, 0, [Kind.PROBE])
         heads = Heads("", [], recogniser, {Track.PHASES: chosen.segmenter})
-        for own in (own for own in course.cases[::3] if own not in training):
+        for own in (own for own in course.cases[::2] if own not in training):
             source = CaseFeatures(own.case, encoder, work / "features", course.step_us)
             seen = Observations.join([observe(heads, *chunk) for chunk in source.chunks()])[source.rows]
             paths = course.analyse(own, heads), find_spans(heads, seen, course.step_us, source.end_us)

@@ -44,15 +44,15 @@ def measure(data, work):
     rate = encoder_rate(data)
     yield Row("The encoder alone", f"{rate:.1f} frames a second")
     for name, video in videos.items():
-        times = {reader: run([sys.executable, "-m", stock.__name__, reader, video])[0] for reader in stock.READERS}
-        reader = min(times, key=times.get)
-        yield Row(f"**{name}**: stock", f"{times[reader]:.0f} s, with {reader}")
+        reader = stock.faster_reader(video)
+        stock_seconds, _ = run([sys.executable, "-m", stock.__name__, reader, video])
+        yield Row(f"**{name}**: stock", f"{stock_seconds:.0f} s, with {reader}")
         for what, options, least in (
             ("To a searchable timeline", ["--first-look"], 10),
             ("To twins and captions", [], 4),
         ):
             seconds, peak, _ = add(video, *options)
-            ratio, least = times[reader] / seconds, 2 if has_cuda() else least
+            ratio, least = stock_seconds / seconds, 2 if has_cuda() else least
             yield Row(
                 what, f"**{ratio:.1f}x**: {seconds:.1f} s, {peak:.1f} GB", f"{least}x", ratio >= least and peak < 2
             )

@@ -50,6 +50,7 @@ def through_api(folder, scopes, trouble):
 def through_window(folder, scopes):
     """By scope, the seconds until each turn's first and final answers are painted."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from PySide6.QtCore import qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
     from scrubline_desktop import theme
@@ -62,6 +63,7 @@ def through_window(folder, scopes):
         app.processEvents()
         return time.monotonic() - started
 
+    qInstallMessageHandler(lambda *_: None)  # The offscreen platform complains of every change of size.
     theme.apply(app := QApplication([]))
     with Library(folder) as library:
         library.prepare_search()
@@ -118,8 +120,7 @@ def _time_edits(library, trouble):
     for case, in_case in product(with_actions[:3], (True, False)):
         scope = case if in_case else None
         library.timeline(case)  # It is on screen.
-        library.conversation(scope).ask(label := next(labels))  # From now on the planner remembers its plan.
-        span = None
+        label, span = next(labels), None
         for _ in range(2):
             started = time.monotonic()
             if span:

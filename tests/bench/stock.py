@@ -7,10 +7,12 @@ import sys
 from itertools import islice
 
 import cv2
+import decord
 import numpy as np
 
 from scrubline.models.fetch import source_folder
 from scrubline.models.packs import Role
+from tests.bench.table import timed
 
 BATCH = 16
 SIZE = (224, 224)
@@ -27,8 +29,6 @@ def frames_by_opencv(path):
 
 
 def frames_by_decord(path):
-    import decord
-
     reader = decord.VideoReader(path, width=SIZE[0], height=SIZE[1])
     rate = round(reader.get_avg_fps())
     for first in range(0, len(reader), BATCH * rate):
@@ -38,6 +38,11 @@ def frames_by_decord(path):
 
 
 READERS = {"OpenCV": frames_by_opencv, "decord": frames_by_decord}
+
+
+def faster_reader(path):
+    """By the time that each takes for the first two batches."""
+    return min(READERS, key=lambda name: timed(lambda: list(islice(READERS[name](str(path)), 2 * BATCH))))
 
 
 def main(reader, path):

@@ -10,7 +10,7 @@ import pytest
 
 from scrubline.domain.errors import Cancelled, MediaError, ModelError
 from scrubline.jobs.progress import Progress
-from scrubline.jobs.worker import Worker
+from scrubline.jobs.worker import Worker, run_apart, started_ahead
 from tests import worker_jobs
 
 
@@ -52,3 +52,15 @@ def test_a_silent_worker_ends_when_its_parent_is_killed():
         while worker.status() != psutil.STATUS_ZOMBIE:
             assert time.monotonic() < deadline
             time.sleep(0.05)
+
+
+def test_a_process_started_ahead_serves_the_next_worker_or_is_ended():
+    with started_ahead("tests.worker_jobs:prepare"):
+        assert len(run_apart(worker_jobs.preparations, print, None)) == 1
+        assert run_apart(worker_jobs.preparations, print, None) == []
+    with started_ahead("tests.worker_jobs:missing"):
+        assert run_apart(worker_jobs.noisy_sum, print, None, 1, 2) == 3
+    before = psutil.Process().children()
+    with started_ahead("tests.worker_jobs"):
+        assert psutil.Process().children() != before
+    assert psutil.Process().children() == before

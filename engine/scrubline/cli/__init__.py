@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
@@ -22,13 +23,13 @@ def main(arguments: Sequence[str], open_window: Callable[[Path | None], int]) ->
     try:
         if not options.run:
             return open_window(options.library)
-        module, function = options.run.split(".")
-        command = getattr(import_module(f"{__name__}.{module}"), function)
-        if not gc.isenabled():  # As the launcher leaves it, for the imports.
-            gc.freeze()
-            gc.set_threshold(_YOUNG_OBJECTS)
-            gc.enable()
-        command(options)
+        if options.worker:
+            from scrubline.jobs.worker import started_ahead
+
+            with started_ahead(options.worker):
+                _run(options)
+        else:
+            _run(options)
         sys.stdout.flush()
     except (ScrublineError, OSError) as error:
         tell(f"scrubline: {error}")
@@ -37,3 +38,13 @@ def main(arguments: Sequence[str], open_window: Callable[[Path | None], int]) ->
         tell("scrubline: cancelled")
         return 130
     return 0
+
+
+def _run(options: Namespace) -> None:
+    module, function = options.run.split(".")
+    command = getattr(import_module(f"{__name__}.{module}"), function)
+    if not gc.isenabled():  # As the launcher leaves it, for the imports.
+        gc.freeze()
+        gc.set_threshold(_YOUNG_OBJECTS)
+        gc.enable()
+    command(options)

@@ -15,10 +15,10 @@ class Group:
     def __init__(self, parser: ArgumentParser, metavar: str, *, required: bool) -> None:
         self._commands = parser.add_subparsers(title="commands", metavar=metavar, required=required)
 
-    def command(self, name: str, run: str, summary: str) -> ArgumentParser:
-        """`run` names the function behind it, as `module.function`."""
+    def command(self, name: str, run: str, summary: str, *, worker: str = "") -> ArgumentParser:
+        """`run` names the function behind it, as `module.function`. `worker` is what `started_ahead` gets."""
         added = self._commands.add_parser(name, help=summary, description=summary)
-        added.set_defaults(run=run)
+        added.set_defaults(run=run, worker=worker)
         add_library(added)
         return added
 

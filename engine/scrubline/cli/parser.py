@@ -28,7 +28,7 @@ def build_parser() -> ArgumentParser:
 
 
 def _add_intake(top: Group) -> None:
-    add = top.command("add", "cases.add", "add videos and analyse them")
+    add = top.command("add", "cases.add", "add videos and analyse them", worker="scrubline.analysis.pipeline")
     add.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a video, or a folder of them")
     add.add_argument("--case", metavar="NAME", help="the files are the parts of this one case")
     add.add_argument("--procedure", metavar="NAME", help="without it: unnamed scenes, and a suggestion")
@@ -64,7 +64,9 @@ def _add_intake(top: Group) -> None:
 
 
 def _add_reading(top: Group) -> None:
-    search = top.command("search", "search.search", "search one case or the library")
+    search = top.command(
+        "search", "search.search", "search one case or the library", worker="scrubline.search.language:load"
+    )
     search.add_argument("turns", nargs="*", metavar="TURN", help="a question in quotes, then any follow-ups")
     search.add_argument("--case", metavar="NAME", action="append", help=f"{CASE}; repeat it for several")
     search.add_argument("--json", action="store_true", help="print every result as JSON")

@@ -6,15 +6,17 @@ any script that uses the library without an `if __name__` guard.
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
+import pkgutil
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
@@ -28,7 +30,8 @@ R = TypeVar("R")
 
 FROZEN_FLAG = "--worker"
 """A frozen build has no interpreter to start, so it starts itself with this flag."""
-_PARENT = "SCRUBLINE_PARENT"
+_PARENT, _PREPARE = "SCRUBLINE_PARENT", "SCRUBLINE_PREPARE"
+_started_ahead: list[subprocess.Popen[bytes]] = []
 
 
 class Worker:
@@ -51,7 +54,7 @@ class Worker:
         with self._turn:
             if self._process and self._process.poll() is not None:
                 self._stop()
-            process = self._process = self._process or _start()
+            process = self._process = self._process or (_started_ahead.pop() if _started_ahead else _start())
             assert process.stdin and process.stdout
             finished = threading.Event()
             if cancel:
@@ -85,12 +88,7 @@ class Worker:
 
     def _stop(self) -> int | None:
         process, self._process = self._process, None
-        if process is None:
-            return None
-        process.kill()
-        with suppress(OSError):
-            process.communicate()
-        return process.wait()
+        return _end(process) if process else None
 
 
 def run_apart(
@@ -106,7 +104,25 @@ def run_apart(
         return worker.run(job, report, cancel, *args, **kwargs)
 
 
-def _start() -> subprocess.Popen[bytes]:
+@contextmanager
+def started_ahead(name: str) -> Iterator[None]:
+    """For a command: the next worker's process imports a module, or calls a `module:function`, while it starts up."""
+    _started_ahead.append(_start(name))
+    try:
+        yield
+    finally:
+        while _started_ahead:
+            _end(_started_ahead.pop())
+
+
+def _end(process: subprocess.Popen[bytes]) -> int:
+    process.kill()
+    with suppress(OSError):
+        process.communicate()
+    return process.wait()
+
+
+def _start(prepare: str = "") -> subprocess.Popen[bytes]:
     if getattr(sys, "frozen", False):
         # On Windows the window's program has no standard streams, so the console program beside it serves.
         command = [str(Path(sys.executable).with_stem("scrubline")), FROZEN_FLAG]
@@ -118,7 +134,8 @@ def _start() -> subprocess.Popen[bytes]:
         stdout=subprocess.PIPE,
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
         env=os.environ
-        | {_PARENT: str(os.getpid()), "HF_HUB_OFFLINE": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        | {_PARENT: str(os.getpid()), _PREPARE: prepare}
+        | {"HF_HUB_OFFLINE": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 
@@ -159,9 +176,14 @@ def serve() -> None:
         except BrokenPipeError:
             os._exit(1)
 
+    gc.disable()  # Until the first job's modules are in, since it takes a quarter of the time of their imports.
+    with suppress(Exception):  # The job meets the same fault, and reports it.
+        if (name := os.environ.get(_PREPARE)) and callable(prepare := pkgutil.resolve_name(name)):
+            prepare()
     with suppress(EOFError):
         while True:
             job, args, kwargs = pickle.load(sys.stdin.buffer)
+            gc.enable()
             try:
                 send(job(send, *args, **kwargs))
             except ScrublineError as error:

@@ -109,11 +109,10 @@ class SearchEngine:
         check_question(turn)
         with self._watched(watch):
             try:
-                step, note = self.language.plan(self.procedure_of(scope), turn), ""
+                step, note = self._read(turn, scope, context), ""
             except (ModelError, FormatError) as error:
                 step = Plan(target=Ref((Mention(plain_words(turn)),)))
                 note = f"Searched by similarity alone, without order or follow-ups, because {error}."
-            step = as_label(step, turn, (label.entry.label for label in self.store.vocabulary(scope)))
             plan = apply_turn(context.plan, step, context.last_answer, self.indices.embed)
         turns = (turn,) if step.edit in (Edit.NEW, Edit.NONE) else (*context.turns, turn)
         if context.plan and step.edit in (Edit.NARROW, Edit.REPLACE):
@@ -169,6 +168,14 @@ class SearchEngine:
                 raise Cancelled("cancelled")
             self.language.cancel = watch.cancel
             yield
+
+    def _read(self, turn: str, scope: Scope, context: Context) -> Plan:
+        procedure = self.procedure_of(scope)
+        named = as_label(turn, (label.entry.label for label in self.store.vocabulary(scope)))
+        if named and not context.plan:
+            return named
+        step = self.language.plan(procedure, turn)  # After another turn, a label may narrow that one or correct it.
+        return named if named and step.edit in (Edit.NEW, Edit.NONE) else step
 
     def _switch(self, text: ModelPack, reranker: ModelPack | None) -> None:
         # In this order, because a reranker that is refused must change nothing.

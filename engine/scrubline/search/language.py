@@ -90,6 +90,13 @@ _language_model = cache(LanguageModel)
 _text_encoder = lru_cache(1)(TextEncoder)
 
 
+def load() -> None:
+    """In a worker, ahead of its first job."""
+    _language_model(open_pack(Role.PLANNER))
+    _text_encoder(open_pack(Role.TEXT))
+    guess(plan_prompt(LIBRARY_WIDE, LIBRARY_WIDE), "")
+
+
 def _give_way(report: Report) -> None:
     give_way()
 

@@ -19,14 +19,11 @@ _STEPS = ([Relation.NEXT], [Relation.PREVIOUS])
 Ground = Callable[[tuple[Mention, ...]], Grounding]
 
 
-def as_label(step: Plan, turn: str, labels: Iterable[str]) -> Plan:
+def as_label(turn: str, labels: Iterable[str]) -> Plan | None:
     """A turn that is the very words of a label asks for it, though it may sound off the topic or like a count."""
-    is_plain = not (step.links or step.target.selector or step.procedure_words)
-    if step.edit == Edit.NONE or (step.edit == Edit.NEW and not is_plain):
-        words = plain_words(turn).strip(",? ")
-        if words and words in map(plain_words, filter(None, labels)):
-            return Plan(target=Ref((Mention(words, words),)))
-    return step
+    words = plain_words(turn).strip(",? ")
+    is_label = words and words in map(plain_words, filter(None, labels))
+    return Plan(target=Ref((Mention(words, words),))) if is_label else None
 
 
 def is_convincing(ref: Ref, ground: Ground) -> bool:
