@@ -1,4 +1,4 @@
-"""Recordings of any length, made from a few clips. Each round of them is flipped and zoomed anew, so no frame recurs."""
+"""Recordings of any length, from a few clips. Each round of them is flipped and zoomed anew, so no frame recurs."""
 
 from fractions import Fraction
 from itertools import count, islice
